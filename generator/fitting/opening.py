@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from generator.schema import is_whole_database, open_database
 from generator.schema.declarations import read_definition
 from generator.schema.sources import database_in
 from generator.source import read
+from generator.source.origin import Origin
 
 Model = TableModel | DatabaseModel
 
@@ -38,12 +40,17 @@ def open_model(source: Any, given: Mapping[str, Any], for_rows: bool = False) ->
     With `for_rows`, a request in `given` that a database can't meet is refused before the learning.
     """
     found, threads = _opened(source, given, for_rows), MachineOptions.among(given).threads
-    if isinstance(found, DatabaseReading):
-        model = fit_database(found, threads)
-        if not isinstance(source, Mapping) and (database := database_in(os.fspath(source))):
+    if isinstance(found, Model):
+        return found
+    model = fit_database(found, threads) if isinstance(found, DatabaseReading) else fit_table(*found, threads)
+    if archive.is_model(source):
+        model.origin = load(source).origin
+    elif isinstance(source, str | os.PathLike) and (database := database_in(os.fspath(source))):
+        reading = ReadOptions.among(given)
+        model.origin = Origin.of(database, reading.source_table, reading.query)
+        if isinstance(model, DatabaseModel):
             model.definition = read_definition(database)
-        return model
-    return found if isinstance(found, Model) else fit_table(*found, threads)
+    return model
 
 
 def describe(source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -108,16 +115,20 @@ def to_bytes(model: Model, with_source: bool = False) -> bytes:
         for table in model.tables.values():
             if table.model:
                 blender(table.model, table.anchors)
-        return archive.pack(*database_storing.stored(model))
-    blender(model, model.skeleton.anchors)
-    return archive.pack(*storing.stored(model, with_source or not METHODS[model.options.method].stand_ins))
+        summary, parts = database_storing.stored(model)
+    else:
+        blender(model, model.skeleton.anchors)
+        summary, parts = storing.stored(model, with_source or not METHODS[model.options.method].stand_ins)
+    return archive.pack(summary | ({"origin": asdict(model.origin)} if model.origin else {}), parts)
 
 
 def from_bytes(data: bytes) -> Model:
     with archive.unpacked(data) as (summary, parts):
         if summary["version"] == 1:
             return migrated(summary, parts)
-        return (database_storing if "tables" in summary else storing).restored(summary, parts)
+        model: Model = (database_storing if "tables" in summary else storing).restored(summary, parts)
+        model.origin = Origin(**summary["origin"]) if "origin" in summary else None
+        return model
 
 
 def save(model: Model, path: str | Path) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any, cast
@@ -75,6 +75,10 @@ def estimate(model: Model, given: Mapping[str, Any]) -> Estimate:
 
 def _job(model: Model, given: Mapping[str, Any]) -> Job:
     check(given)
+    if model.origin and is_database(out := OutputOptions.among(given).out):
+        into = DatabaseOptions.among(given)
+        if into.table or isinstance(model, DatabaseModel):
+            model.origin.refuse(Database.at(out), into.table, into.if_exists)
     options = RowOptions.among(given)
     tables = tables_of(model, options)
     copies = sum(rows.copies() * rows.count for rows in tables.values()) / sum(
@@ -130,4 +134,5 @@ def _recorded(model: Model, rows: RowOptions) -> dict[str, Any]:
     groups = (model.options, rows.model_copy(update={"reference": references}))
     dumps = [group.model_dump(mode="json", exclude_defaults=True) for group in groups]
     method = {"method": model.options.method}  # Even the default, which a later release may change.
-    return {"model_fingerprint": model.fingerprint, "options": method | dumps[0] | dumps[1]}
+    origin = {"origin": asdict(model.origin)} if model.origin else {}
+    return {"model_fingerprint": model.fingerprint, "options": method | dumps[0] | dumps[1]} | origin

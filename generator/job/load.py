@@ -42,10 +42,14 @@ def load_folder(
 ) -> str:
     """Load a finished folder, and say what was done."""
     began = perf_counter()
-    if whole := stored_database(out):
+    whole = stored_database(out)
+    rows = next(iter(whole[0].values())) if whole else StoredRows(out)
+    if rows.origin and (whole or into.table):
+        rows.origin.refuse(Database.at(url), into.table, into.if_exists)
+    if whole:
         count, target = load_database(*whole, url, into, threads, progress), counted(len(whole[0]), "table")
     else:
-        load(rows := StoredRows(out), url, into, threads, progress)
+        load(rows, url, into, threads, progress)
         count, target = rows.count, str(into.table)
     took = in_time(perf_counter() - began)
     return f"Loaded {counted(count, 'row')} into {target} at {Database.at(url)} in {took}."

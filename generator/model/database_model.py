@@ -10,6 +10,7 @@ from generator.model.table_model import TableModel, in_this_edition
 from generator.options.fit import FitOptions
 from generator.schema import Schema
 from generator.schema.definition import Definition
+from generator.source.origin import Origin
 
 
 class LinkModel(NamedTuple):
@@ -79,6 +80,8 @@ class DatabaseModel:
     digest: str = ""
     #: What the source declares, if it is a database. It has no bearing on the rows.
     definition: Definition | None = None
+    #: Which database that is.
+    origin: Origin | None = None
 
     @property
     def fingerprint(self) -> str:

@@ -16,6 +16,7 @@ from generator.learning.steps import Steps
 from generator.model.conditions import Condition, parse_conditions
 from generator.options.fit import FitOptions
 from generator.rules import Rule
+from generator.source.origin import Origin
 
 #: Raised whenever a release makes other rows from the same model, so that no job mixes the two.
 EDITION = 2
@@ -70,6 +71,8 @@ class TableModel:
     copied_share: float | None = None
     #: What binds the rows of a variant to each other.
     skeleton: Skeleton = field(default_factory=Skeleton)
+    #: The source, if it is a database. It has no bearing on the rows.
+    origin: Origin | None = None
     #: Blenders made so far, by what they take from the base.
     blenders: dict[object, Any] = field(default_factory=dict, repr=False)
 

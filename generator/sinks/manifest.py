@@ -21,7 +21,7 @@ class Shard(BaseModel):
 
 
 class Manifest(BaseModel):
-    """It holds no time, path or machine, so that equal jobs give equal folders."""
+    """It holds no time or path, so that equal jobs on one source give equal folders."""
 
     manifest_version: Literal[1] = 1
     # A digest of all that decides the bytes. It comes early, so that the head of the file shows it.

@@ -14,6 +14,7 @@ from generator.sinks.folder import Folder
 from generator.sinks.formats import format_of, parquet
 from generator.sinks.manifest import Manifest
 from generator.sinks.rows import WORST_BATCH_BYTES
+from generator.source.origin import Origin
 from generator.source.outputs import MANIFEST, REPAIR, SUCCESS, damaged
 from generator.threads import usable_cores
 
@@ -54,6 +55,7 @@ class StoredRows:
         # As far as the length of its batches tells.
         self.widest_row = WORST_BATCH_BYTES // manifest.layout.batch_rows
         self.fingerprint = manifest.rows_fingerprint
+        self.origin = Origin(**manifest.job["origin"]) if "origin" in manifest.job else None
         self.format = manifest.layout.format
         self.bounds = range(0, self.count, manifest.layout.shard_rows)
         self._verified: set[int] = set()

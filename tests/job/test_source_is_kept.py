@@ -2,12 +2,18 @@
 
 # ruff: noqa: F811
 
+import shutil
+from zipfile import ZipFile
+
 import pytest
 
 import generator
 from generator.errors import HundredfoldError
 from generator.job.checks import check_apart
-from tests.postgres import new_database, postgres  # noqa: F401
+from generator.job.load import load_folder
+from generator.options.database import DatabaseOptions
+from tests.postgres import PASSWORD, new_database, postgres  # noqa: F401
+from tests.sinks.databases.clubs import ENGINES, contents, empty, filled
 from tests.sinks.databases.conftest import url  # noqa: F401
 from tests.sinks.databases.steps import get, put, sql
 
@@ -87,3 +93,47 @@ def test_from_the_command_a_job_file_and_python(url, tmp_path, hundredfold):
     with pytest.raises(HundredfoldError, match="reads the table 't'"):
         generator.fit(url, source_table="t").write(url, rows=5, table="t", if_exists="replace")
     assert get(url).to_pydict() == REAL
+
+
+@pytest.mark.parametrize("reading", [{"source_table": "v"}, {"query": "SELECT n AS other FROM v"}])
+def test_a_model_file_and_a_folder_spare_the_table_that_they_came_from(url, tmp_path, reading):
+    put(url, REAL)
+    put(url, REAL, "other")
+    sql(url, "CREATE VIEW v AS SELECT n FROM t")
+    generator.fit(url, method="calibrated", **reading).save(file := tmp_path / "t.model")
+    refitted, out = generator.fit(file, method="smote"), respelt(url, tmp_path)
+    refitted.write(folder := str(tmp_path / "out"), rows=5)
+    with pytest.raises(HundredfoldError, match="would destroy the real rows"):
+        generator.load(file).write(out, rows=5, table="t", if_exists="replace")
+    with pytest.raises(HundredfoldError, match="would destroy the real rows"):
+        load_folder(folder, out, DatabaseOptions(table="t", if_exists="replace"), None)
+    assert get(url).to_pydict() == REAL
+    assert "5 rows" in load_folder(folder, out, DatabaseOptions(table="other", if_exists="replace"), None)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_model_file_and_a_folder_spare_the_database_that_they_came_from(engine, tmp_path):
+    before = contents(source := filled(empty(engine, tmp_path)))
+    generator.fit(source).save(file := tmp_path / "clubs.model")
+    model, out = generator.load(file), respelt(source, tmp_path)
+    model.write(folder := tmp_path / "out", scale=2)
+    for if_exists in ("replace", "append"):
+        with pytest.raises(HundredfoldError, match="is the source"):
+            model.write(out, scale=2, if_exists=if_exists)
+        with pytest.raises(HundredfoldError, match="is the source"):
+            load_folder(str(folder), out, DatabaseOptions(if_exists=if_exists), None)
+    with pytest.raises(HundredfoldError, match="would destroy the real rows"):
+        load_folder(str(folder / "visits"), out, DatabaseOptions(table="visits", if_exists="replace"), None)
+    assert contents(source) == before
+    stored = ZipFile(file).read("hundredfold-model.json").decode()
+    assert PASSWORD not in stored and str(tmp_path) not in stored
+    model.write(filled(empty(engine, tmp_path)), scale=2, if_exists="replace")
+
+
+def test_a_source_file_is_known_after_a_move_and_its_copy_is_not(tmp_path):
+    filled(f"sqlite:///{tmp_path}/a.db")
+    model = generator.fit(tmp_path / "a.db")
+    shutil.copy2((tmp_path / "a.db").rename(tmp_path / "b.db"), tmp_path / "c.db")
+    with pytest.raises(HundredfoldError, match="is the source"):
+        model.write(f"sqlite:///{tmp_path}/b.db", scale=2, if_exists="replace")
+    assert model.write(f"sqlite:///{tmp_path}/c.db", scale=2, if_exists="replace").rows == 1603
