@@ -1,17 +1,21 @@
 """The Python interface."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from generator.errors import HundredfoldError
 from generator.fitting import opening
 from generator.job.paths import anchored
 from generator.job.summary import size_in_words
-from generator.options.base import refuse_unknown
+from generator.options.applicability import SOURCE
+from generator.options.base import Options, refuse_unknown
 from generator.options.database import DatabaseOptions
 from generator.options.fit import FitOptions
+from generator.options.job import GENERATE_GROUPS
 from generator.options.machine import MachineOptions
 from generator.options.output import OutputOptions
 from generator.options.rows import RowOptions
@@ -21,11 +25,18 @@ from generator.rows.database.generators import GrownRows
 from generator.rows.table_generator import TableGenerator
 from generator.rows.tables import ONLY, tables_of
 from generator.sinks.rows import most_rows
+from generator.source.applicable import formats_of
 from generator.source.connections import is_database
 from generator.threads import in_order
 
 if TYPE_CHECKING:
     from generator.job.generate import Summary
+
+_TAKEN_BY: dict[str, tuple[type[Options], ...]] = {
+    "fit": (ReadOptions, FitOptions, SchemaOptions, MachineOptions),
+    "sample or batches": (RowOptions, MachineOptions),
+    "write": (RowOptions, OutputOptions, DatabaseOptions, MachineOptions),
+}
 
 
 class Model:
@@ -63,7 +74,7 @@ class Model:
 
         With `dictionaries`, text columns of repeated values come as dictionary arrays, which is faster.
         """
-        refuse_unknown(options, RowOptions, MachineOptions)
+        _check_keywords(options, "sample or batches")
         tables = tables_of(self._model, RowOptions.among(self._for_references | {"rows": rows} | options))
         threads = MachineOptions.among(options).threads
         readers = {name: _reader(table, dictionaries, threads) for name, table in tables.items()}
@@ -74,7 +85,7 @@ class Model:
         from generator.job.checks import check_unread
         from generator.job.generate import generate
 
-        refuse_unknown(options, RowOptions, OutputOptions, DatabaseOptions, MachineOptions)
+        _check_keywords(options, "write")
         if is_database(out):
             into = DatabaseOptions.among(options)
             check_unread(self._origin.get("source", ""), self._origin | options, str(out), into)
@@ -87,6 +98,15 @@ class Model:
     def save(self, path: str | Path) -> None:
         """Write a model file. Unless the method is `novel`, it holds the source's rows."""
         opening.save(self._model, path)
+
+
+def _check_keywords(options: Mapping[str, Any], call: str) -> None:
+    """Refuse an unknown keyword, and name the call that a misplaced one belongs to."""
+    refuse_unknown(options, *GENERATE_GROUPS)
+    for name in options:
+        homes = [home for home, groups in _TAKEN_BY.items() if any(name in g.model_fields for g in groups)]
+        if call not in homes:
+            raise HundredfoldError(f"The option {name} is for {homes[0]}, not for {call}. Give it there.")
 
 
 def _reader(
@@ -106,9 +126,13 @@ def _reader(
 
 def fit(source: Any, **options: Any) -> Model:
     """Learn from a file, a folder, a database, a table that speaks the Arrow C stream, or a dict of those."""
-    refuse_unknown(options, ReadOptions, FitOptions, SchemaOptions, MachineOptions)
+    _check_keywords(options, "fit")
     origin = options | {"source": anchored(source, Path())} if is_database(source) else None
-    return Model(opening.open_model(source, options), options.get("encoding"), origin)
+    # The encoding is kept for the references that rows may have, even if the source has no use for it.
+    reading, encoding = ReadOptions.among(options), options.get("encoding")
+    if "encoding" in SOURCE.unused(reading, formats_of(reading, source)):
+        del options["encoding"]
+    return Model(opening.open_model(source, options), encoding, origin)
 
 
 def load(path: str | Path) -> Model:

@@ -37,7 +37,7 @@ def test_dictionaries_hold_the_same_values(penguins):
         (lambda path: generator.fit(path).sample("1.5"), "whole number"),
         (lambda path: generator.fit(path).sample(5, scale=2), "not both"),
         (lambda path: generator.fit(path).write("-", rows=5, sed=1), "Did you mean 'seed'"),
-        (lambda path: generator.fit(path).write("-", rows=5, method="smote"), "no option 'method'"),
+        (lambda path: generator.fit(path).write("-", rows=5, method="smote"), "method is for fit"),
         (
             lambda path: generator.fit(path, columns="sex", target="island"),
             "--target .*'island'.* leaves out",

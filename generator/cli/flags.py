@@ -55,10 +55,6 @@ def with_flags(*groups: type[Options]) -> Callable[[Command], Command]:
         def run(**values: Any) -> None:
             typed = {name: value for name in fields if (value := values.pop(name)) not in (None, False, [])}
             joined = {name: ",".join(typed[name]) for name in typed if _holds_names(fields[name])}
-            if "source" in values:
-                from generator.source.applicable import refuse_inapplicable
-
-                refuse_inapplicable(values["source"], typed)
             command(**values, given=typed | joined)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "given"]

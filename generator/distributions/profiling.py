@@ -18,6 +18,7 @@ from generator.options.machine import MachineOptions
 from generator.options.profile import ProfileOptions
 from generator.options.source import ReadOptions
 from generator.source import SOURCE_ROWS, read
+from generator.source.applicable import refuse_inapplicable
 from generator.source.sampling import sample
 
 _NO_MEASURE = {
@@ -79,7 +80,8 @@ def profile(source: Any, **options: Any) -> Profile:
     refuse_unknown(options, ProfileOptions, ReadOptions, MachineOptions)
     chosen, threads = ProfileOptions.among(options), MachineOptions.among(options).threads
     families = [family.name for family in named(chosen.families)]
-    table = read(source, ReadOptions.among(options))
+    refuse_inapplicable(reading := ReadOptions.among(options), source)
+    table = read(source, reading)
     columns = recognise(table, chosen.kind)
     told = {} if chosen.target is None else _information(columns, chosen.target)
     numbers = (column.real(column.ticks) for column in columns if is_numeric(column))

@@ -18,6 +18,7 @@ from generator.evaluation.database.judge import judge_database
 from generator.evaluation.judge import judge_table
 from generator.evaluation.report import Evaluation, Report
 from generator.evaluation.sampling import TableOutput, output_options
+from generator.options.applicability import ONE_TABLE, SCOPE
 from generator.options.base import refuse_unknown
 from generator.options.evaluate import EvaluateOptions
 from generator.options.schema import SchemaOptions
@@ -26,6 +27,7 @@ from generator.schema import is_whole_database, open_database
 from generator.schema.folders import quietly
 from generator.schema.sources import database_in, open_sources
 from generator.source import read, read_pieces
+from generator.source.applicable import refuse_inapplicable
 from generator.source.connections import Database, name_parts
 
 
@@ -37,6 +39,9 @@ def evaluate(source: Any, output: Any, **options: Any) -> Report:
     holdout = options.pop("holdout", None)
     refuse_unknown(options, EvaluateOptions, ReadOptions, SchemaOptions)
     chosen, reading = EvaluateOptions.among(options), ReadOptions.among(options)
+    # The output is read with the first two as well, and the queries with the third.
+    spared = ["date_order", "missing", *["encoding"] * bool(chosen.queries)]
+    refuse_inapplicable(reading, *(real for real in (source, holdout) if real is not None), spared=spared)
     queries = workload.read_queries(chosen.queries, reading.encoding) if chosen.queries else []
     source, output = _readable_twice(source), _readable_twice(output)
     is_whole = is_whole_database(source, options)
@@ -69,8 +74,7 @@ def evaluate(source: Any, output: Any, **options: Any) -> Report:
 
 
 def _judge_one(source: Any, output: Any, holdout: Any, options: Mapping[str, Any]) -> Evaluation:
-    for name in SchemaOptions.among(options).model_dump(exclude_defaults=True):
-        raise HundredfoldError(f"--{name.replace('_', '-')} applies to a whole database. Leave it out.")
+    SCOPE.refuse(SchemaOptions.among(options), ONE_TABLE)
     chosen, reading = EvaluateOptions.among(options), ReadOptions.among(options)
     table = read(source, reading)
     if len(table) < 2:

@@ -8,31 +8,16 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from generator.errors import HundredfoldError
 from generator.fitting.reading import Reading
 from generator.learning.database.choices import Choices
 from generator.learning.database.drafts import read_drafts
 from generator.learning.database.graph import Graph
 from generator.learning.database.surroundings import Surroundings
 from generator.options.fit import FitOptions
-from generator.rows.methods import METHODS
 from generator.schema import Schema, split_options
 
-_FOR_ONE_TABLE = ("target", "columns", "one_per", "where", "tails", "drop_outliers")
 #: Only rules across rows or tables are written with these.
 _ACROSS = re.compile(r"\b(?:sum|count|min|max|avg|next|running_sum)\(| is the same wherever ")
-
-
-def check_fit_options(options: FitOptions) -> None:
-    """Refuse what only a single table can be fitted with."""
-    for name in _FOR_ONE_TABLE:
-        if getattr(options, name):
-            raise HundredfoldError(
-                f"--{name.replace('_', '-')} applies to one table, not to a whole database. "
-                "Leave it out, or name a table with --source-table."
-            )
-    if not METHODS[options.method].stand_ins:
-        raise HundredfoldError("A whole database grows only by the method novel. Leave --method out.")
 
 
 class DatabaseReading:

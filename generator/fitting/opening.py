@@ -10,13 +10,15 @@ import pyarrow as pa
 
 from generator.errors import HundredfoldError
 from generator.fitting.database import fit_database
-from generator.fitting.database_reading import DatabaseReading, check_fit_options
+from generator.fitting.database_reading import DatabaseReading
 from generator.fitting.format_1 import migrated
 from generator.fitting.reading import chosen, read_table
 from generator.fitting.table import fit_table
 from generator.model import archive, database_storing, storing
 from generator.model.database_model import DatabaseModel
 from generator.model.table_model import TableModel
+from generator.options.applicability import METHOD, MODEL_FILE, ONE_TABLE, SCOPE, SOURCE, WHOLE_DATABASE
+from generator.options.database import DatabaseOptions
 from generator.options.fit import FitOptions
 from generator.options.machine import MachineOptions
 from generator.options.rows import RowOptions
@@ -29,6 +31,7 @@ from generator.schema import is_whole_database, open_database
 from generator.schema.declarations import read_definition
 from generator.schema.sources import database_in
 from generator.source import read
+from generator.source.applicable import refuse_inapplicable
 from generator.source.origin import Origin
 
 Model = TableModel | DatabaseModel
@@ -64,8 +67,10 @@ def describe(source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read_database(source: Any, given: Mapping[str, Any], for_rows: bool) -> DatabaseReading:
-    check_fit_options(FitOptions.among(given))
+    SCOPE.refuse(options := FitOptions.among(given), WHOLE_DATABASE)
+    METHOD.refuse(options, options.method)
     if for_rows:
+        SCOPE.refuse(DatabaseOptions.among(given), WHOLE_DATABASE)
         asked_scale(RowOptions.among(given))
     schema, tables = open_database(source, given)
     if for_rows:
@@ -76,32 +81,34 @@ def _read_database(source: Any, given: Mapping[str, Any], for_rows: bool) -> Dat
 def _opened(
     source: Any, given: Mapping[str, Any], for_rows: bool = False
 ) -> Model | DatabaseReading | tuple[pa.Table, FitOptions]:
-    reading, is_model = ReadOptions.among(given), archive.is_model(source)
-    if not is_model and is_whole_database(source, given):
+    reading = ReadOptions.among(given)
+    spared = ["encoding"] if given.get("reference") else []
+    if archive.is_model(source):
+        SOURCE.refuse(reading, MODEL_FILE, spared=spared)
+        return _reopened(load(source), given)
+    refuse_inapplicable(reading, source, spared=spared)
+    if is_whole_database(source, given):
         return _read_database(source, given, for_rows)
-    for name in SchemaOptions.among(given).model_dump(exclude_defaults=True):
-        raise HundredfoldError(
-            f"--{name.replace('_', '-')} applies to a whole database, not to a table or a model file. "
-            "Leave it out."
-        )
-    if not is_model:
-        options = FitOptions.among(given)
-        return chosen(read(source, reading), options, options.one_per), options
-    for name in reading.model_dump(exclude_defaults=True):
-        if not (name == "encoding" and given.get("reference")):
-            raise HundredfoldError(
-                f"--{name.replace('_', '-')} doesn't apply to a model file, whose table is already read. "
-                "Leave it out, or give the original source."
-            )
-    stored = load(source)
+    SCOPE.refuse(SchemaOptions.among(given), ONE_TABLE)
+    METHOD.refuse(options := FitOptions.among(given), options.method)
+    return chosen(read(source, reading), options, options.one_per), options
+
+
+def _reopened(stored: Model, given: Mapping[str, Any]) -> Model | tuple[pa.Table, FitOptions]:
+    """The model itself, or its source and the options to fit that with, if `given` changes any."""
+    scope = WHOLE_DATABASE if isinstance(stored, DatabaseModel) else ONE_TABLE
+    SCOPE.refuse(FitOptions.among(given), scope)
+    SCOPE.refuse(schema := SchemaOptions.among(given), scope)
     options = FitOptions.among(stored.options.model_dump() | dict(given))
-    if options == stored.options:
+    METHOD.refuse(FitOptions.among(given), options.method)
+    changed = [name for name, value in options if value != getattr(stored.options, name)]
+    changed += schema.model_dump(exclude_defaults=True)
+    if not changed:
         return stored
     if isinstance(stored, DatabaseModel) or stored.source is None:
-        name = next(name for name, value in options if value != getattr(stored.options, name))
         raise HundredfoldError(
-            f"--{name.replace('_', '-')} changes what is learnt, and this model file holds no source rows to "
-            "learn from. Give the original source in its place."
+            f"--{changed[0].replace('_', '-')} changes what is learnt, and this model file holds no source "
+            "rows to learn from. Give the original source in its place."
         )
     # The stored table is already cut by its own `one_per` column, which `columns` may have left out.
     one_per = None if options.one_per == stored.options.one_per else options.one_per

@@ -1,6 +1,6 @@
 """Refusing a job before its model is fitted, which can take a while."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -10,6 +10,7 @@ from pyarrow import fs
 from generator.errors import HundredfoldError
 from generator.job.shards import explained
 from generator.model.archive import is_model
+from generator.options.applicability import FOLDER, LOAD, OUTPUT, STREAM
 from generator.options.database import DatabaseOptions
 from generator.options.job import GENERATE_GROUPS
 from generator.options.output import STANDARD_OUTPUT, OutputOptions
@@ -30,27 +31,27 @@ def check(given: Mapping[str, Any]) -> None:
     """Refuse bad options, options that the destination has no use for, and a folder of other data."""
     for group in GENERATE_GROUPS:
         group.among(given)
-    output, database = OutputOptions.among(given), DatabaseOptions.among(given)
-    for_files = output.model_dump(exclude_defaults=True, exclude={"out"})
-    for_databases = database.model_dump(exclude_defaults=True)
-    if is_database(output.out):
+    output = OutputOptions.among(given)
+    OUTPUT.refuse(output, case := output_case(output.out))
+    OUTPUT.refuse(DatabaseOptions.among(given), case)
+    if case == LOAD:
         Database.at(output.out)
-        if "overwrite" in for_files:
-            raise HundredfoldError("--overwrite is for folders. For a table, give --if-exists replace.")
-        _refuse(for_files, "a database")
-    elif output.out == STANDARD_OUTPUT:
-        for_streams = {"format", "compression", "row_group_rows", "overwrite"}
-        _refuse([key for key in for_files | for_databases if key not in for_streams], "standard output")
-    elif output.out.lower().endswith((".duckdb", ".sqlite", ".sqlite3", ".db")):
-        raise HundredfoldError(
-            f"{shown(output.out)} would be a folder. Name a database as duckdb:///FILE or sqlite:///FILE."
-        )
-    else:
-        _refuse(for_databases, "a folder")
+    elif case == FOLDER:
         with explained(output.out):
             if not (folder := Folder(output.out)).is_file() and TABLES in folder.sizes():
                 return
             folder.owner()
+
+
+def output_case(out: str) -> str:
+    """Its case of `OUTPUT`. A folder named like a database file is refused."""
+    if is_database(out):
+        return LOAD
+    if out.lower().endswith((".duckdb", ".sqlite", ".sqlite3", ".db")):
+        raise HundredfoldError(
+            f"{shown(out)} would be a folder. Name a database as duckdb:///FILE or sqlite:///FILE."
+        )
+    return STREAM if out == STANDARD_OUTPUT else FOLDER
 
 
 def check_apart(source: str, given: Mapping[str, Any]) -> None:
@@ -116,12 +117,4 @@ def _check_folder_apart(source: str, out: str) -> None:
         raise HundredfoldError(
             f"The files written to {folder.shown} would replace or join those of the source, "
             f"{shown(source)}. Give --out a folder outside the source."
-        )
-
-
-def _refuse(needless: Iterable[str], destination: str) -> None:
-    for name in needless:
-        hint = " To name a table to read, give --source-table." if name == "table" else ""
-        raise HundredfoldError(
-            f"--{name.replace('_', '-')} doesn't apply when the output is {destination}. Leave it out.{hint}"
         )

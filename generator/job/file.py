@@ -9,7 +9,10 @@ from typing import Any
 
 from generator.errors import HundredfoldError
 from generator.job import yaml_text
+from generator.job.checks import output_case
 from generator.job.paths import anchored, anchored_references, without_logins
+from generator.job.shared_keys import cases_of, spared_in, without, without_unused
+from generator.options.applicability import OUTPUT
 from generator.options.base import refuse_unknown
 from generator.options.job import FileOptions, LoadOptions, TableOptions
 from generator.options.output import STANDARD_OUTPUT
@@ -41,9 +44,12 @@ def read_job(path: Path, overrides: Mapping[str, Any]) -> list[TableOptions]:
     moved: dict[str, str] | None = (
         {} if entries[1:] and out != STANDARD_OUTPUT and not is_database(out) else None
     )
-    for number, entry in enumerate(entries, 1):
-        with blamed_on(f"{path}, table {number}" if "tables" in top else str(path)):
-            keys = _merged(shared, _keys(entry, "A table"))
+    places = [f"{path}, table {n + 1}" if "tables" in top else str(path) for n in range(len(entries))]
+    inherited: list[set[str]] = []
+    for number, (entry, place) in enumerate(zip(entries, places, strict=True), 1):
+        with blamed_on(place):
+            keys = _merged(shared, own := _keys(entry, "A table"))
+            inherited.append(shared.keys() - own.keys() | overrides.keys())
             tables.append(_table(keys, overrides, path.parent))
             if moved is not None:
                 tables[-1] = _in_subfolder(
@@ -51,6 +57,16 @@ def read_job(path: Path, overrides: Mapping[str, Any]) -> list[TableOptions]:
                 )
             if _target(tables[-1]) in map(_target, tables[:-1]):
                 raise HundredfoldError("An earlier table has the same out. Give each table its own.")
+            if "out" in overrides:
+                # The file's keys for its own output may not suit the one that takes its place.
+                unsuited = OUTPUT.unused(tables[-1], [output_case(tables[-1].out)])
+                tables[-1] = without(tables[-1], unsuited - overrides.keys())
+    with blamed_on(str(path)):
+        tables = without_unused(tables, inherited)
+    for index, (table, place) in enumerate(zip(tables, places, strict=True)):
+        with blamed_on(place):
+            for aspect, cases in cases_of(table, tables[:index]):
+                aspect.refuse(table, *cases, spared=spared_in(table))
     return tables
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from generator.errors import HundredfoldError
+from generator.options.applicability import SCOPE, WHOLE_DATABASE
 from generator.options.base import Names, Options, PerColumn, Shown
 
 
@@ -24,11 +24,7 @@ class DatabaseOptions(Options):
 
     def for_all_tables(self) -> str:
         """The one option that a whole database takes: `if_exists`."""
-        for name in self.model_dump(exclude_defaults=True, exclude={"if_exists", "url"}):
-            raise HundredfoldError(
-                f"--{name.replace('_', '-')} applies to one table, and a whole database keeps its own names "
-                "and keys. Leave it out, or choose one table of the source with --source-table."
-            )
+        SCOPE.refuse(self, WHOLE_DATABASE)
         return self.if_exists
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from generator.options.applicability import FORMAT
 from generator.options.base import Count, Options, Place, Shown
 
 STANDARD_OUTPUT = "-"
@@ -73,6 +74,5 @@ class OutputOptions(Options):
                 f"The format {self.chosen_format} has no {self.compression} compression. "
                 f"Choose from: {', '.join(allowed)}."
             )
-        if self.row_group_rows and self.chosen_format == "csv":
-            raise ValueError("CSV has no row groups. Leave --row-group-rows out.")
+        FORMAT.refuse(self, self.chosen_format)
         return self

@@ -119,7 +119,7 @@ def test_the_summary_stays_short(model, tmp_path):
         ({"scale": 0.5}, "a scale from 1 to"),
         ({"scale": 1e30}, "a scale from 1 to"),
         ({"scale": 2, "order_by": "orders.order_id"}, "applies to one table"),
-        ({"scale": 2, "method": "smote"}, "only by the method novel"),
+        ({"scale": 2, "method": "smote"}, "--method applies to one table"),
     ],
 )
 def test_a_bad_request_is_refused_before_the_learning(given, message, monkeypatch):

@@ -129,11 +129,11 @@ def test_a_folder_of_other_data_is_refused_before_the_source_is_read(hundredfold
         ({"out": "rows.csv"}, "--format csv"),
         ({"out": "shop.duckdb", "table": "t"}, "duckdb:///FILE"),
         ({"out": __file__}, "is a file"),
-        ({"table": "t"}, "--table doesn't apply"),
+        ({"table": "t"}, "--table applies to"),
         ({"out": "-", "format": "parquet"}, "csv or arrow"),
-        ({"out": "-", "parts": 2, "part": 1}, "--parts doesn't apply"),
+        ({"out": "-", "parts": 2, "part": 1}, "--parts applies to"),
         ({"out": "sqlite:///x.db", "table": "t", "overwrite": True}, "--if-exists replace"),
-        ({"out": "sqlite:///x.db", "table": "t", "format": "csv"}, "--format doesn't apply"),
+        ({"out": "sqlite:///x.db", "table": "t", "format": "csv"}, "--format applies to"),
     ],
 )
 def test_options_that_cannot_work(tmp_path, given, message):

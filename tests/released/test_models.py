@@ -89,5 +89,5 @@ def test_fitting_again_keeps_the_method_that_was_the_default(stored):
 
 @pytest.mark.parametrize("option", [{"sample_rows": 10}, {"encoding": "cp1252"}, {"missing": "-1"}])
 def test_the_options_for_reading_are_refused(stored, option):
-    with pytest.raises(generator.HundredfoldError, match="doesn't apply to a model file"):
+    with pytest.raises(generator.HundredfoldError, match="not to a model file"):
         generator.fit(stored / "default.model", **option)

@@ -17,6 +17,7 @@ from generator.kernels.random import stream
 from generator.kernels.rows.copies import any_rows
 from generator.learning.database.time_shifts import Shift
 from generator.model.database_model import DatabaseModel
+from generator.options.applicability import SCOPE, WHOLE_DATABASE
 from generator.options.base import MOST_ROWS
 from generator.options.rows import RowOptions
 from generator.rows.blending.blender import blender
@@ -27,13 +28,7 @@ from generator.values.numbering import Sequence
 
 def asked_scale(options: RowOptions, schema: Schema | None = None) -> float:
     """Refuse what a database can't be asked for. Its schema, once that is known, bounds the scale."""
-    for name in options.model_dump(exclude_defaults=True, exclude={"scale", "seed"}):
-        remedy = (
-            "Give --scale in its place" if name == "rows" else "Leave it out, or name one with --source-table"
-        )
-        raise HundredfoldError(
-            f"--{name.replace('_', '-')} applies to one table, not to a whole database. {remedy}."
-        )
+    SCOPE.refuse(options, WHOLE_DATABASE)
     if options.scale is None:
         raise HundredfoldError("Say how many times to grow the database, with --scale (such as 100).")
     if schema:

@@ -1,0 +1,59 @@
+"""Keys that several tables of a job share, of which each table takes those that apply to it."""
+
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+
+from generator.job.checks import output_case
+from generator.model.archive import is_model
+from generator.options.applicability import (
+    ARROW,
+    FOLDER,
+    METHOD,
+    MODEL_FILE,
+    OUTPUT,
+    PARQUET,
+    SOURCE,
+    TEXT,
+    Aspect,
+)
+from generator.options.job import TableOptions
+from generator.options.source import ReadOptions
+from generator.source.applicable import formats_of
+
+_READ_AS = {"parquet": PARQUET, "arrow": ARROW, "csv": TEXT}
+
+
+def cases_of(table: TableOptions, earlier: Sequence[TableOptions]) -> list[tuple[Aspect, list[str]]]:
+    """What is known of a table before any table of the job has run."""
+    methods: list[str] = [table.method]
+    folders = (other for other in earlier if output_case(other.out) == FOLDER)
+    if makers := [other for other in folders if PurePath(table.source).is_relative_to(other.out)]:
+        formats = [_READ_AS[makers[0].chosen_format]]
+    elif is_model(table.source):
+        formats, methods = [MODEL_FILE], methods if "method" in table.model_fields_set else []
+    else:
+        formats = formats_of(ReadOptions.among(dict(table)), table.source)
+    return [(SOURCE, formats), (METHOD, methods), (OUTPUT, [output_case(table.out)])]
+
+
+def spared_in(table: TableOptions) -> list[str]:
+    """The encoding serves references too."""
+    return ["encoding"] if table.reference else []
+
+
+def without(table: TableOptions, keys: Collection[str]) -> TableOptions:
+    return TableOptions.parse(table.model_dump(exclude_unset=True, exclude=set(keys))) if keys else table
+
+
+def without_unused(tables: list[TableOptions], shared: list[set[str]]) -> list[TableOptions]:
+    """Take from each table those of its `shared` keys that don't apply to it, but do to another table.
+
+    A key that applies to no table stays, to be refused.
+    """
+    unused = [
+        {key for aspect, cases in cases_of(table, tables[:index]) for key in aspect.unused(table, cases)}
+        - set(spared_in(table))
+        for index, table in enumerate(tables)
+    ]
+    used = set().union(*(keys - idle for keys, idle in zip(shared, unused, strict=True)))
+    return [without(table, shared[index] & unused[index] & used) for index, table in enumerate(tables)]
