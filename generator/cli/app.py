@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import re
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -12,6 +11,7 @@ from typer.core import TyperGroup
 
 from generator.cli.flags import GroupedHelp
 from generator.errors import HundredfoldError
+from generator.passwords import without_logins
 
 COMMANDS = ("generate", "fit", "inspect", "profile", "evaluate", "init", "run", "load", "ddl")
 # typer exports only this subclass of it.
@@ -30,14 +30,10 @@ class _Commands(TyperGroup):
 
 
 def _without_passwords(message: str) -> str:
-    from generator.job.paths import without_logins
-
-    for word in sys.argv[1:]:
-        # The user's name alone is no secret, and tells which login failed.
-        if re.search(r"(?is)://.*(:.*@|password=|sig=)", word):
-            url = word[word.index("://") :]
-            for typed in (url, repr(url)[1:-1]):
-                message = message.replace(typed, without_logins(typed))
+    """The message, in which each URL that was typed has lost its login."""
+    for url in (word[word.index("://") :] for word in sys.argv[1:] if "://" in word):
+        for typed in (url, repr(url)[1:-1]):
+            message = message.replace(typed, without_logins(typed))
     return message
 
 

@@ -14,8 +14,9 @@ from generator.errors import HundredfoldError
 from generator.evaluation.alignment import plain
 from generator.evaluation.sampling import typed_like
 from generator.options.source import ReadOptions
+from generator.quoting import quoted
 from generator.schema.sources import Reader
-from generator.source.connections import Database, message_of, quoted
+from generator.source.connections import Database, message_of
 
 _MOST_BYTES, _FETCHED, _TITLE = 1 << 20, 10_000, 60
 # An output that returns up to this many times more or fewer rows than expected is as expected.

@@ -11,8 +11,9 @@ from threading import Lock
 from typing import Any
 
 from generator.errors import HundredfoldError
-from generator.job.paths import anchored, without_logins
+from generator.job.paths import anchored
 from generator.job.shards import FolderRun
+from generator.passwords import without_logins
 from generator.sinks.folder import Folder
 from generator.sinks.formats import Advance
 from generator.sinks.manifest import Manifest, describe

@@ -10,13 +10,14 @@ from typing import Any
 from generator.errors import HundredfoldError
 from generator.job import yaml_text
 from generator.job.checks import output_case
-from generator.job.paths import anchored, anchored_references, without_logins
+from generator.job.paths import anchored, anchored_references
 from generator.job.shared_keys import cases_of, spared_in, without, without_unused
 from generator.options.applicability import OUTPUT
 from generator.options.base import refuse_unknown
 from generator.options.job import FileOptions, LoadOptions, TableOptions
 from generator.options.output import STANDARD_OUTPUT
 from generator.options.rows import with_referred
+from generator.passwords import without_logins
 from generator.source.connections import is_database
 from generator.source.locations import inside
 

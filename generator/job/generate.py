@@ -12,7 +12,7 @@ from generator.fitting.opening import Model, from_bytes, to_bytes
 from generator.job.blueprint import blueprint_of, largest_scale
 from generator.job.checks import NEEDS_TABLE, check
 from generator.job.load import load, load_database
-from generator.job.paths import anchored_references, without_logins
+from generator.job.paths import anchored_references
 from generator.job.progress import Progress, towards
 from generator.job.summary import Estimate, Summary
 from generator.job.tables import Job, estimate_tables, write_tables
@@ -21,6 +21,7 @@ from generator.options.database import DatabaseOptions
 from generator.options.machine import MachineOptions
 from generator.options.output import STANDARD_OUTPUT, OutputOptions
 from generator.options.rows import RowOptions
+from generator.passwords import without_logins
 from generator.rows.database.generators import GrownRows
 from generator.rows.table_generator import TableGenerator
 from generator.rows.tables import ONLY, tables_of

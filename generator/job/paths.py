@@ -1,14 +1,11 @@
 """Making the paths in options absolute, so that they mean the same from any folder or machine."""
 
 import os
-import re
 from pathlib import Path
 
 from generator.options.output import STANDARD_OUTPUT
 from generator.options.rows import with_referred
 from generator.source.connections import Database, is_database
-
-_SECRET = re.compile(r"(?i)(?:(?<=password=)|(?<=sig=))\S*?(?=&\w+=|\s|$)")
 
 
 def anchored(place: str, folder: Path) -> str:
@@ -22,8 +19,3 @@ def anchored(place: str, folder: Path) -> str:
 
 def anchored_references(references: dict[str, str], folder: Path) -> dict[str, str]:
     return with_referred(references, lambda to: to._replace(path=anchored(to.path, folder)))
-
-
-def without_logins(text: str) -> str:
-    """Any text, with the user names and passwords taken out of its URLs."""
-    return re.sub(r"(?<=://)[^\n]*@", "", _SECRET.sub("", text))

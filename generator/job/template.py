@@ -1,6 +1,5 @@
 """The commented job file that `init` prints."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 from generator.job.paths import anchored
 from generator.job.yaml_text import spell, spell_key
 from generator.options.job import TableOptions
+from generator.passwords import password_spans
 from generator.schema import Schema
 
 SCHEMA = Path(__file__).with_name("job.schema.json")
 
 _SUGGESTED = {"format": "csv", "seed": "1", "method": "recombine", "threads": "4"}
-_LOGIN = re.compile(r"(?<=://)([^:/@]*):.*@")
 
 
 def template(source: str, given: Mapping[str, Any], found: Mapping[str, Any]) -> str:
@@ -102,9 +101,9 @@ def _opening(source: str, given: Mapping[str, Any], size: str) -> list[str]:
 
 def _without_password(source: str) -> str:
     """Spelled for the file, with `${SOURCE_PASSWORD}` where a URL had its password."""
-    marked = _LOGIN.sub(r"\1:SOURCE_PASSWORD@", source)
-    marked = re.sub(r"(?i)(?<=password=)[^&]*", "SOURCE_PASSWORD", marked)
-    return spell(marked).replace("SOURCE_PASSWORD", "${SOURCE_PASSWORD}")
+    for start, stop in reversed(password_spans(source)):
+        source = f"{source[:start]}SOURCE_PASSWORD{source[stop:]}"
+    return spell(source).replace("SOURCE_PASSWORD", "${SOURCE_PASSWORD}")
 
 
 def _one_line(text: str) -> str:

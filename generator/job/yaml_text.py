@@ -9,13 +9,13 @@ from urllib.parse import quote
 import yaml
 
 from generator.errors import HundredfoldError
+from generator.passwords import password_spans
 
 MOST_BYTES = 1 << 20
 # Aliases can make a small file stand for a vast one.
 _MOST_VALUES = 200_000
 _DEEPEST = 12
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
-_AHEAD_OF_PASSWORD = re.compile(r"\w+://(?:[^/@]*:|.*[?&]password=)")
 
 
 class Blank(str):
@@ -75,12 +75,14 @@ def spell_key(text: str) -> str:
 
 
 def _expanded(node: yaml.ScalarNode) -> str:
+    passwords = {start for start, _ in password_spans(node.value)}
+
     def look_up(found: re.Match[str]) -> str:
         if found[1]:
             return found[0][1:]
         if found[2] not in os.environ:
             raise _at(node, f"The environment variable {found[2]} is not set. Set it, and run the job again.")
-        is_password = _AHEAD_OF_PASSWORD.fullmatch(node.value, 0, found.start())
+        is_password = found.start() in passwords
         return quote(os.environ[found[2]], safe="") if is_password else os.environ[found[2]]
 
     return _VARIABLE.sub(look_up, node.value)

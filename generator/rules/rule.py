@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from generator import quoting
 from generator.columns import Column
 from generator.columns.measure import DIRT
 from generator.kernels.random import hashed, stream
@@ -158,4 +159,4 @@ def sample(rows: int, most: int) -> np.ndarray:
 
 def quoted(column: Column) -> str:
     name = column.name
-    return name if re.fullmatch(r"[^\W\d][\w.]*", name) else '"' + name.replace('"', '""') + '"'
+    return name if re.fullmatch(r"[^\W\d][\w.]*", name) else quoting.quoted(name)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
+from generator.quoting import backquoted, quoted
 from generator.schema.structure import Columns, Link, Schema, Table
-from generator.source.connections import backquoted, quoted
 
 
 @dataclass

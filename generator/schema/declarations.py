@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from generator.errors import HundredfoldError
+from generator.quoting import backquoted, literal, quoted
 from generator.schema.catalogues import named, read_catalogue
 from generator.schema.definition import DeclaredColumn, DeclaredTable, Definition, Statement
 from generator.schema.pg_dump import dumped
-from generator.source.connections import Database, backquoted, quoted
+from generator.source.connections import Database
 
 #: How the tables and schemas that an unfinished load has staged begin.
 STAGED = "_hundredfold_"
@@ -146,7 +147,7 @@ def _duckdb_statements(connection: Any, definition: Definition) -> Iterator[Stat
         for schema, name, *table, text in _duckdb_listed(
             connection, f"{kind}_name, {facts}", f"{kind}s", "AND comment IS NOT NULL"
         ):
-            sql = f"COMMENT ON {kind} {quoted(schema, *table, name)} IS '" + text.replace("'", "''") + "'"
+            sql = f"COMMENT ON {kind} {quoted(schema, *table, name)} IS {literal(text)}"
             yield Statement("after", "comment on", name, sql, named(schema, [*table, name][0]))
     for _, name, sql in listed("view", rest="AND NOT internal"):
         yield Statement("after", "view", name, sql)

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from generator.errors import HundredfoldError
+from generator.quoting import DOUBLE_QUOTED
 from generator.schema.definition import Statement
 from generator.source.connections import Database
 
 #: An identifier, quoted or not.
-NAME = r'(?:"(?:[^"]|"")+"|[^\s".(;]+)'
+NAME = rf'(?:{DOUBLE_QUOTED}|[^\s".(;]+)'
 _HEADING = re.compile(r"^--\n-- Name: (.*); Type: ([A-Z ]+); Schema: .*\n--\n", re.M)
 _FOR_THE_SESSION = re.compile(r"^(SET default_\w+ = .*;|\\unrestrict \w+)$", re.M)
 _TABLE = re.compile(rf"(?:TABLE|\bON)(?: ONLY)? ({NAME}\.{NAME})")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from generator.errors import HundredfoldError
+from generator.passwords import split_secrets
 
 _ENGINES = {
     "postgresql": "postgres",
@@ -30,10 +30,6 @@ _DRIVERS = {
     "sqlite": ("sqlite3", ""),
 }
 _URL = re.compile(rf"(?:jdbc:)?({'|'.join([*_ENGINES, *_OTHERS])})(?:\+\w+)?://(.*)", re.I | re.S)
-# People leave @, / and ? unescaped in a password, so it runs to the last @ ahead of the parameters.
-_LOGIN = re.compile(r"([^:/?]*):([^/]*(?:/(?:(?!\?[a-z_]{4,}=).)*)?)(@.*)", re.S)
-_SECRET = re.compile(r"(?<=[?&])((?:ssl)?password)=(.*?)(?:&(?=\w+=)|$)", re.I | re.S)
-_NAME_PART = r'"(?:[^"]|"")+"|[^."]+'
 
 
 def is_database(source: object) -> bool:
@@ -57,18 +53,15 @@ class Database:
                 "A database URL is postgresql://USER@HOST/NAME, mysql://USER@HOST/NAME, duckdb:///FILE or "
                 "sqlite:///FILE. For other databases, write files and print their SQL with `hundredfold ddl`."
             )
-        engine, place, secrets = _ENGINES[match[1].lower()], match[2], {}
-        if engine not in _SERVERS:
-            if not place.startswith("/") or place in ("/", "/:memory:"):
-                raise HundredfoldError(
-                    f"Name the database's file as {engine}:///relative/path or {engine}:////absolute/path."
-                )
-            return cls(engine, place[1:])
-        if login := _LOGIN.fullmatch(place):
-            secrets["password"] = unquote(login[2])
-            place = login[1].replace("@", "%40") + login[3]
-        secrets |= {key.lower(): unquote(value) for key, value in _SECRET.findall(place)}
-        return cls(engine, _SECRET.sub("", place).rstrip("?&"), secrets)
+        engine, place = _ENGINES[match[1].lower()], match[2]
+        if engine in _SERVERS:
+            bare, secrets = split_secrets(url)
+            return cls(engine, bare.partition("://")[2], secrets)
+        if not place.startswith("/") or place in ("/", "/:memory:"):
+            raise HundredfoldError(
+                f"Name the database's file as {engine}:///relative/path or {engine}:////absolute/path."
+            )
+        return cls(engine, place[1:])
 
     def __str__(self) -> str:
         return f"{self.engine}:///{self.place}" if self.is_file else f"{_SERVERS[self.engine]}://{self.place}"
@@ -142,21 +135,3 @@ class Database:
 def message_of(error: Exception) -> str:
     """A driver's error in words. PyMySQL puts a number ahead of them."""
     return str(error.args[-1] if error.args else error).strip()
-
-
-def name_parts(name: str) -> list[str]:
-    """Split SCHEMA.TABLE at its dots. A part in double quotes may hold dots of its own."""
-    if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", name):
-        return [name]
-    parts = re.findall(_NAME_PART, name)
-    return [part[1:-1].replace('""', '"') if part.startswith('"') else part for part in parts]
-
-
-def quoted(*parts: str) -> str:
-    """An identifier in standard SQL, which every engine but MySQL reads."""
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
-
-
-def backquoted(*parts: str) -> str:
-    """An identifier for MySQL."""
-    return ".".join("`" + part.replace("`", "``") + "`" for part in parts)

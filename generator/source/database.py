@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 
 from generator.errors import HundredfoldError, unknown
-from generator.source.connections import Database, backquoted, name_parts, quoted
+from generator.quoting import backquoted, name_parts, quoted
+from generator.source.connections import Database
 from generator.source.cursors import BATCH_ROWS, as_stored, decimal_type, fetched, settled
 
 # Arrow would get a time without its zone, DuckDB's own bytes, or a number that has wrapped around.

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import uuid4
 
-from generator.source.connections import Database, backquoted, name_parts, quoted
+from generator.quoting import backquoted, name_parts, quoted
+from generator.source.connections import Database
 from generator.source.database import source_query
 
 log = logging.getLogger(__name__)

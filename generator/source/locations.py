@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from generator.errors import HundredfoldError
+from generator.passwords import without_logins
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _S3_KEYS = re.compile(r"(?<=^s3://)[^/:@?]+:[^@]*(@[^/@]*)*(?=@)")
@@ -52,10 +53,10 @@ def inside(folder: str, name: str) -> str:
 
 
 def shown(place: str | os.PathLike[str]) -> str:
-    """A path or URL without its password and its query, which may hold a token."""
+    """A path or URL without its login and its query, which may hold a token."""
     text = os.fspath(place)
     if url := _URL.match(text):
-        return url[0] + re.sub(r"^[^/:]*:.*@|^[^/]*@|\?.*", "", text[url.end() :])
+        return url[0] + re.sub(r"^[^/]*@|\?.*", "", without_logins(text)[url.end() :])
     return text
 
 

@@ -14,7 +14,7 @@ from pymysql.constants import FIELD_TYPE
 from pymysql.cursors import SSCursor
 
 from generator.errors import HundredfoldError, unknown
-from generator.source.connections import backquoted
+from generator.quoting import backquoted
 from generator.source.cursors import as_stored, decimal_type, fetched, settled
 
 log = logging.getLogger(__name__)

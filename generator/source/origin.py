@@ -6,7 +6,8 @@ from hashlib import sha256
 from typing import Any
 
 from generator.errors import HundredfoldError
-from generator.source.connections import Database, backquoted, quoted
+from generator.quoting import backquoted, quoted
+from generator.source.connections import Database
 from generator.source.database import list_tables, source_query
 from generator.source.lineage import reads
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 
 import duckdb
 
+from generator.quoting import name_parts, quoted
 from generator.sinks.databases.existing import Column, ExistingTable
 from generator.sinks.databases.tables import Key
-from generator.source.connections import name_parts, quoted
 from generator.source.lineage import duckdb_reads
 
 # Types that parse text. They may spell a value in another way, but never round or cut it.

@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from pyarrow import types as is_a
 
 from generator.errors import HundredfoldError
+from generator.quoting import quoted
 from generator.sinks.databases.batches import Stretch, as_json, encoded, rows_in, stretches, trial_stretches
 from generator.sinks.databases.existing import ExistingTable
 from generator.sinks.databases.sqlite_table import SQLiteTable
 from generator.sinks.databases.tables import Table
 from generator.sinks.databases.types import FLOAT_DIGITS
 from generator.sinks.rows import Rows
-from generator.source.connections import Database, quoted
+from generator.source.connections import Database
 
 STAGING = "temp.hundredfold_staging"
 _VALUES_PER_INSERT = 999

@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from generator.errors import HundredfoldError
+from generator.quoting import backquoted
 from generator.schema.definition import DeclaredColumn
 from generator.sinks.databases.batches import Stretch, cut, encoded, trial_stretches
 from generator.sinks.databases.infile_format import escaped, lines, spelled
@@ -21,7 +22,7 @@ from generator.sinks.databases.staging import Advance, StagedLoad
 from generator.sinks.databases.tables import Table
 from generator.sinks.databases.types import held_as
 from generator.sinks.rows import Rows
-from generator.source.connections import backquoted, message_of
+from generator.source.connections import message_of
 
 log = logging.getLogger(__name__)
 

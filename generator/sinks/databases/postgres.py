@@ -11,13 +11,13 @@ from typing import Any
 from uuid import uuid4
 
 from generator.errors import HundredfoldError
+from generator.quoting import quoted
 from generator.sinks.databases.batches import Stretch, cut, encoded, trial_stretches
 from generator.sinks.databases.copy_format import HEADER, TRAILER, fields, tuples
 from generator.sinks.databases.postgres_table import PostgresTable
 from generator.sinks.databases.staging import Advance, StagedLoad
 from generator.sinks.databases.tables import Table
 from generator.sinks.rows import Rows
-from generator.source.connections import quoted
 
 log = logging.getLogger(__name__)
 

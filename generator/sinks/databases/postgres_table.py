@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 from psycopg import DataError, IntegrityError, ProgrammingError, RawCursor, errors
 
+from generator.quoting import quoted
 from generator.sinks.databases.existing import Column, ExistingTable
 from generator.sinks.databases.tables import Key
 from generator.sinks.databases.types import is_list, sql_type
-from generator.source.connections import quoted
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 
+from generator.quoting import name_parts, quoted
 from generator.sinks.databases.existing import Column, ExistingTable, example
 from generator.sinks.databases.tables import Key
-from generator.source.connections import name_parts, quoted
 from generator.source.lineage import sqlite_reads
 
 # SQLite's catalogue has these only as the text of CREATE TABLE.

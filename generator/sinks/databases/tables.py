@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from generator.errors import HundredfoldError, unknown
 from generator.options.database import DatabaseOptions
+from generator.quoting import name_parts
 from generator.sinks.databases.types import TITLES, NoSuchType, column_type, identifier
-from generator.source.connections import name_parts
 
 POSTGRES_NAME_BYTES = 63
 MYSQL_NAME_LENGTH = 64

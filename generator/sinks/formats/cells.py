@@ -17,6 +17,7 @@ from generator.kernels.calendar import FIRST_DAY, LAST_DAY
 from generator.kernels.instructions import SLACK
 from generator.kernels.sinks import csv as kernels
 from generator.kernels.sinks.csv import Cells
+from generator.quoting import quoted
 
 _PLACES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _BOOLEANS = array_of(["false", "true"])
@@ -56,7 +57,7 @@ def has_fractions(column: pa.Array) -> bool:
 
 def header(names: Sequence[str]) -> bytes:
     """Names are always quoted. DuckDB decides from the first lines whether a file has quotes at all."""
-    return (",".join('"' + name.replace('"', '""') + '"' for name in names) + "\n").encode()
+    return (",".join(map(quoted, names)) + "\n").encode()
 
 
 def _coded(column: pa.Array) -> tuple[pa.Array, np.ndarray | None]:

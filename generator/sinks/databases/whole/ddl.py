@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from generator.options.database import DatabaseOptions
+from generator.quoting import quoted
 from generator.schema.definition import Blueprint
 from generator.sinks.databases.ddl import create, file_schema, loading
 from generator.sinks.databases.tables import Table
 from generator.sinks.databases.whole.keys import carried_keys, carried_links, families, parents_first
 from generator.sinks.stored import StoredRows
-from generator.source.connections import quoted
 
 # These take keys after the rows, which is faster and lets links form cycles.
 _KEYS_LAST = ("postgres", "snowflake", "bigquery")

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from generator.errors import HundredfoldError
+from generator.quoting import quoted
 from generator.schema.declarations import own_statements
 from generator.schema.definition import Statement
 from generator.sinks.databases import embedded
@@ -12,7 +13,6 @@ from generator.sinks.databases.batches import encoded, rows_in, stretches
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.transfer import Transfer
-from generator.source.connections import quoted
 from generator.threads import in_order
 
 

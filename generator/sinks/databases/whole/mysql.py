@@ -12,6 +12,7 @@ from typing import Any
 from pymysql import DataError, IntegrityError, MySQLError
 
 from generator.errors import HundredfoldError
+from generator.quoting import backquoted
 from generator.schema.declarations import STAGED, own_statements
 from generator.schema.definition import Statement
 from generator.sinks.databases.batches import Stretch, cut, rows_in
@@ -20,7 +21,7 @@ from generator.sinks.databases.mysql_table import MySQLTable
 from generator.sinks.databases.staging import BATCH_BYTES, Advance
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.transfer import StagedTransfer
-from generator.source.connections import backquoted, message_of
+from generator.source.connections import message_of
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from psycopg import DataError, IntegrityError, ProgrammingError, RawCursor, errors
 
 from generator.errors import HundredfoldError
+from generator.quoting import name_parts, quoted
 from generator.schema.declarations import STAGED
 from generator.schema.definition import Definition, Statement
 from generator.schema.pg_dump import NAME
@@ -25,7 +26,6 @@ from generator.sinks.databases.whole import postgres_catalogue as catalogue
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.transfer import StagedTransfer, Step
-from generator.source.connections import name_parts, quoted
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from generator.options.database import DatabaseOptions
+from generator.quoting import quoted
 from generator.schema.declarations import read_tables
 from generator.schema.definition import Definition, Statement
 from generator.sinks.databases.batches import Stretch, is_sequential, rows_in, stretches
@@ -21,7 +22,7 @@ from generator.sinks.databases.tables import Table
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.translation import table_sql
-from generator.source.connections import Database, message_of, quoted
+from generator.source.connections import Database, message_of
 
 log = logging.getLogger(__name__)
 

@@ -11,13 +11,13 @@ from sqlglot import exp
 
 from generator.arrays import is_number, is_text
 from generator.options.database import DatabaseOptions
+from generator.quoting import quoted
 from generator.schema.definition import Blueprint, DeclaredColumn, DeclaredTable, Statement
 from generator.schema.structure import Link
 from generator.sinks.databases.tables import Table
 from generator.sinks.databases.types import held_as, identifier, sql_type
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.keys import carried_keys, carried_links, parents_first
-from generator.source.connections import quoted
 
 _TEXT_TYPES = {
     "uuid": {"postgres": "uuid", "duckdb": "UUID", "mysql": "CHAR(36)"},
