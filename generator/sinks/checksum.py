@@ -16,7 +16,6 @@ class Tally(io.RawIOBase):
     def __init__(self, file: pa.NativeFile | BinaryIO | None = None) -> None:
         self._file = file
         self._hash = xxh3_64()
-        self._failure: OSError | None = None
         self.size = 0
 
     @property
@@ -29,17 +28,9 @@ class Tally(io.RawIOBase):
     def write(self, data: Any) -> int:
         self._hash.update(data)
         self.size += len(data)
-        if self._file is not None and self._failure is None:
-            try:
-                self._file.write(data)
-            except OSError as error:
-                self._failure = error
+        if self._file is not None:
+            self._file.write(data)
         return len(data)
-
-    def raise_failure(self) -> None:
-        """`write` holds errors back: a Parquet writer that has met one can crash when it is freed."""
-        if self._failure is not None:
-            raise self._failure
 
 
 def read_through(file: pa.NativeFile) -> Tally:

@@ -1,4 +1,4 @@
-"""One module per file format, each with an `Encoder` and a `read`."""
+"""One module or package per file format, each with an `Encoder` and a `read`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
@@ -35,8 +35,6 @@ def write_file(
     def prepared() -> Iterator[Any]:
         for count, batch in in_order(lambda rows: (len(rows), encoder.prepare(rows)), batches, threads):
             yield batch
-            tally.raise_failure()
             advance(count)
 
     encoder.write(pa.PythonFile(tally, "w"), prepared())
-    tally.raise_failure()
