@@ -43,7 +43,7 @@ def pack(values: np.ndarray, width: int, out: np.ndarray, at: int) -> int:
             word |= uint64(run[k]) << filled
             filled += bits
             store(out, at, word)
-            at += np.int64(filled >> uint64(3))
+            at += int(np.int64(filled >> uint64(3)))
             word >>= filled & uint64(56)
             filled &= uint64(7)
         out[at + (filled > 0) : end] = 0

@@ -53,7 +53,10 @@ def written_chunks(batch: pa.RecordBatch, settings: dict[str, Any]) -> list[Chun
 def coded_chunks(batch: pa.RecordBatch, settings: dict[str, Any]) -> list[Chunk]:
     """A chunk in dictionary encoding for each column. pyarrow encodes the dictionaries, all in one call."""
     columns = [*map(_coded, batch.columns)]
-    lists = [pa.ListArray.from_arrays(wrap(np.int32([0, len(c.dictionary)])), c.dictionary) for c in columns]
+    lists = [
+        pa.ListArray.from_arrays(wrap(np.array([0, len(c.dictionary)], np.int32)), c.dictionary)
+        for c in columns
+    ]
     dictionaries = written_chunks(pa.record_batch(lists, batch.schema.names), settings | _AS_ONE_PAGE)
     codecs, measured = settings["compression"], set(settings["write_statistics"])
     chunks = []
