@@ -127,7 +127,8 @@ def _reader(
 def fit(source: Any, **options: Any) -> Model:
     """Learn from a file, a folder, a database, a table that speaks the Arrow C stream, or a dict of those."""
     _check_keywords(options, "fit")
-    origin = options | {"source": anchored(source, Path())} if is_database(source) else None
+    in_database = is_database(source) or options.get("source_table") or options.get("query")
+    origin = options | {"source": anchored(str(source), Path())} if in_database else None
     # The encoding is kept for the references that rows may have, even if the source has no use for it.
     reading, encoding = ReadOptions.among(options), options.get("encoding")
     if "encoding" in SOURCE.unused(reading, formats_of(reading, source)):

@@ -4,11 +4,13 @@ python -m scripts.write_reference
 """
 
 import inspect
+from collections import defaultdict
 from pathlib import Path
 
 import typer
 
 from generator.cli.app import app
+from generator.options import applicability
 from generator.options.job import FileOptions, LoadOptions, TableOptions
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
@@ -48,6 +50,15 @@ def section(name, command, described):
     return "\n".join(parts)
 
 
+def uses():
+    """The options that apply only to some cases, those of like cases on one line."""
+    lines = defaultdict(list)
+    for aspect in applicability.ASPECTS:
+        for name in aspect.uses:
+            lines[aspect.wording(name)].append(f"`--{name.replace('_', '-')}`")
+    return table(("Options", "Apply only to"), [(", ".join(flags), cases) for cases, flags in lines.items()])
+
+
 def page():
     described = set()
     sections = [
@@ -63,6 +74,11 @@ def page():
             "## Job files\n",
             "Every flag of `generate` but `--dry-run` is a key, and so are these.\n",
             keys,
+            "## Where options apply\n",
+            "Elsewhere they are refused, unless given their default value. `--encoding` also serves a\n"
+            "`--reference` and `--queries`, and `evaluate` reads the output with\n"
+            "`--date-order` and `--missing`.\n",
+            uses(),
         ]
     )
 

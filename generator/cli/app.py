@@ -13,7 +13,18 @@ from generator.cli.flags import GroupedHelp
 from generator.errors import HundredfoldError
 from generator.passwords import without_logins
 
-COMMANDS = ("generate", "fit", "inspect", "profile", "evaluate", "init", "run", "load", "ddl")
+#: Each command, with its line in `--help`.
+COMMANDS = {
+    "generate": "Grow a table or a database, into files or a database.",
+    "inspect": "Show how a source is read, and the rules found in it.",
+    "evaluate": "Judge an output against its source.",
+    "fit": "Learn once, and save a model to generate from.",
+    "profile": "Fit a distribution to each column of numbers.",
+    "init": "Print a job file to edit.",
+    "run": "Run a job file.",
+    "load": "Load an output folder into a database.",
+    "ddl": "Print the SQL that loads an output folder.",
+}
 # typer exports only this subclass of it.
 _UsageError: Any = typer.BadParameter.__base__
 
@@ -61,11 +72,18 @@ def hundredfold(
         bool, typer.Option("--version", callback=_print_version, help="Show the release.")
     ] = False,
 ) -> None:
-    """Turn a small real table into billions of realistic rows."""
+    """Turn a small real table or database into billions of realistic rows.
+
+    \b
+    To begin:
+      hundredfold generate orders.csv --rows 10M --out out
+      hundredfold generate shop.sqlite --scale 1000 --out big
+      hundredfold generate --help
+    """
 
 
-for name in COMMANDS:
-    app.command(name, cls=GroupedHelp)(getattr(import_module(f"generator.cli.{name}"), name))
+for name, line in COMMANDS.items():
+    app.command(name, cls=GroupedHelp, short_help=line)(getattr(import_module(f"generator.cli.{name}"), name))
 
 
 def main() -> None:

@@ -9,7 +9,10 @@ from generator.options.database import DatabaseOptions, DialectOptions
 
 
 @with_flags(DialectOptions, DatabaseOptions)
-def ddl(output: Annotated[str, typer.Argument(metavar="OUTPUT")], given: dict[str, Any]) -> None:
+def ddl(
+    output: Annotated[str, typer.Argument(metavar="OUTPUT", help="A folder that `generate` wrote.")],
+    given: dict[str, Any],
+) -> None:
     """Print the SQL that creates a table, or a database's tables, and loads the folder OUTPUT.
 
     \b

@@ -15,8 +15,14 @@ Command = Callable[..., None]
 
 #: The heading of the options that most people need, and of those that a command declares itself.
 _MAIN = "Main options"
-_MOST_NEEDED = ("rows", "scale", "out", "format", "seed", "table", "overwrite", "holdout", "queries")
+_MOST_NEEDED = (
+    *("rows", "scale", "out", "format", "dialect", "table", "overwrite", "seed"),
+    *("holdout", "queries"),
+)
+#: The headings of the other options, in the order that they are listed.
 _HEADINGS = {
+    "EvaluateOptions": "Sampling and thresholds",
+    "ProfileOptions": "What is fitted",
     "RowOptions": "Which rows are made",
     "OutputOptions": "Files and clusters",
     "DatabaseOptions": "Loading into a database",
@@ -30,18 +36,28 @@ _HEADINGS = {
 class GroupedHelp(TyperCommand):
     """Lists a command's options under headings, the main ones first."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*(str(param.metavar) for param in self.params if _is_argument(param)), "[OPTIONS]"]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], _MAIN: []}
+        sections: dict[str, list[tuple[str, str]]] = {
+            h: [] for h in ("Arguments", _MAIN, *_HEADINGS.values())
+        }
         # Click puts a command's own options first, but --rows and --out matter more than --dry-run.
-        for param in sorted(self.get_params(ctx), key=lambda param: param.name not in _MOST_NEEDED):
-            if record := param.get_help_record(ctx):
-                is_argument = param.param_type_name == "argument"
-                heading = "Arguments" if is_argument else getattr(param, "rich_help_panel", None) or _MAIN
-                sections.setdefault(heading, []).append(record)
+        rank: dict[str | None, int] = {name: place for place, name in enumerate(_MOST_NEEDED)}
+        for param in sorted(self.get_params(ctx), key=lambda param: rank.get(param.name, len(rank))):
+            if _is_argument(param):
+                sections["Arguments"].append((str(param.metavar), getattr(param, "help", "")))
+            elif record := param.get_help_record(ctx):
+                sections[getattr(param, "rich_help_panel", None) or _MAIN].append(record)
         for heading, records in sections.items():
             if records:
                 with formatter.section(heading):
                     formatter.write_dl(records)
+
+
+def _is_argument(param: Any) -> bool:
+    return bool(param.param_type_name == "argument")
 
 
 def with_flags(*groups: type[Options]) -> Callable[[Command], Command]:

@@ -6,6 +6,7 @@ import typer
 
 from generator.cli.flags import with_flags
 from generator.cli.progress import report
+from generator.errors import HundredfoldError
 from generator.options.job import GENERATE_GROUPS
 
 DryRun = Annotated[
@@ -31,6 +32,9 @@ def generate(
       hundredfold generate orders.csv --rows 10M --out postgresql://me@localhost/shop --table orders
       hundredfold generate postgresql://localhost/small --scale 1000 --out postgresql://localhost/big
     """
+    if source.lower().endswith((".yaml", ".yml")):
+        raise HundredfoldError("A job file is no source. Start it with `hundredfold run`.")
+
     from generator.job.checks import check, check_apart
 
     check(given)

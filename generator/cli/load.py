@@ -13,8 +13,8 @@ from generator.options.machine import MachineOptions
 
 @with_flags(DatabaseOptions, MachineOptions)
 def load(
-    output: Annotated[str, typer.Argument(metavar="OUTPUT")],
-    url: Annotated[str, typer.Argument(metavar="URL")],
+    output: Annotated[str, typer.Argument(metavar="OUTPUT", help="A folder that `generate` wrote.")],
+    url: Annotated[str, typer.Argument(metavar="URL", help="The database, as in the examples.")],
     given: dict[str, Any],
 ) -> None:
     """Load the folder OUTPUT into PostgreSQL, MySQL, DuckDB or SQLite: all its tables and rows, or none.

@@ -20,7 +20,9 @@ _LISTED = 6
 
 @with_flags(ProfileOptions, ReadOptions, MachineOptions)
 def profile(
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A table or a database URL.")],
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A table, or a database with --source-table.")
+    ],
     given: dict[str, Any],
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
     html: Annotated[str | None, typer.Option(metavar="FILE", help="Also write a page with plots.")] = None,

@@ -20,12 +20,13 @@ def run(
     given: dict[str, Any],
     dry_run: DryRun = False,
 ) -> None:
-    """Make the tables of a job file, in order. A flag takes the place of the key of the same name.
+    """Make the tables of a job file, in order. The flags below take the place of its keys.
 
     \b
     Examples:
       hundredfold run job.yaml
       hundredfold run job.yaml --dry-run
+      hundredfold run job.yaml --rows 1000 --out trial
       hundredfold run job.yaml --parts 8 --part 3
     """
     from generator.job.file import read_job

@@ -26,10 +26,11 @@ from generator.options.source import ReadOptions
 from generator.quoting import name_parts
 from generator.schema import is_whole_database, open_database
 from generator.schema.folders import quietly
-from generator.schema.sources import database_in, open_sources
+from generator.schema.sources import open_sources
 from generator.source import read, read_pieces
 from generator.source.applicable import refuse_inapplicable
 from generator.source.connections import Database
+from generator.source.files import database_in
 
 
 def evaluate(source: Any, output: Any, **options: Any) -> Report:

@@ -29,9 +29,9 @@ from generator.rows.database.generators import asked_scale
 from generator.rows.methods import METHODS
 from generator.schema import is_whole_database, open_database
 from generator.schema.declarations import read_definition
-from generator.schema.sources import database_in
 from generator.source import read
 from generator.source.applicable import refuse_inapplicable
+from generator.source.files import database_in
 from generator.source.origin import Origin
 
 Model = TableModel | DatabaseModel

@@ -16,10 +16,10 @@ from generator.options.job import GENERATE_GROUPS
 from generator.options.output import STANDARD_OUTPUT, OutputOptions
 from generator.options.rows import Referred, RowOptions
 from generator.options.source import ReadOptions
-from generator.schema.sources import database_in, is_whole_database
+from generator.schema.sources import is_whole_database
 from generator.sinks.folder import Folder
 from generator.source.connections import Database, is_database
-from generator.source.files import find
+from generator.source.files import database_in, find
 from generator.source.lineage import is_same, reads
 from generator.source.locations import locate, shown
 from generator.source.outputs import MANIFEST, SHARD, TABLES
@@ -90,7 +90,11 @@ def check_unread(source: str, given: Mapping[str, Any], url: str, into: Database
         (source, reading.source_table, reading.query),
         *((r, None, None) for r in references),
     ]:
-        if is_database(place) and reads(Database.at(place), table, query, Database.at(url), into.table):
+        if (
+            place
+            and (origin := database_in(place))
+            and reads(origin, table, query, Database.at(url), into.table)
+        ):
             raise HundredfoldError(
                 f"The job reads the table {into.table!r}, so replacing it would destroy the real rows. "
                 "Choose another --table, or another database."

@@ -69,8 +69,7 @@ SCOPE = Aspect(
     | _each("method target columns one_per where tails drop_outliers", ONE_TABLE)
     | _each("key link drop_key drop_link", WHOLE_DATABASE),
     {
-        WHOLE_DATABASE: "Leave it out, or give one table: its own file or folder, or the database's URL "
-        "with --source-table.",
+        WHOLE_DATABASE: "Leave it out, or give one table: by --source-table, or as its own file.",
         ("rows", WHOLE_DATABASE): "Give --scale in its place, such as --scale 100.",
         ("table", WHOLE_DATABASE): "Leave it out: the tables keep their own names.",
     },
@@ -97,3 +96,5 @@ OUTPUT = Aspect(
 )
 
 FORMAT = Aspect(_each("row_group_rows", "parquet", "arrow"), prefix="the format ")
+
+ASPECTS = (SOURCE, SCOPE, METHOD, OUTPUT, FORMAT)

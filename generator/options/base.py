@@ -14,6 +14,12 @@ from generator.errors import HundredfoldError, unknown
 MOST_ROWS = 10**13
 _COUNT = re.compile(r"(\d+(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([kmbt]?)")
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
+# In place of pydantic's words, by its type of error.
+_REASONS = {
+    "bool_parsing": "write yes or no",
+    "float_parsing": "write a number, such as 100 or 0.5",
+    "int_parsing": "write a whole number",
+}
 
 Value = TypeVar("Value")
 
@@ -81,7 +87,7 @@ class Options(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            raise HundredfoldError(_explain(error)) from None
+            raise HundredfoldError(_explain(error, cls)) from None
 
     @classmethod
     def among(cls, given: Mapping[str, Any]) -> Self:
@@ -97,11 +103,20 @@ def refuse_unknown(given: Mapping[str, Any], *groups: type[Options]) -> None:
             raise unknown("option", str(key), known)
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: ValidationError, group: type[Options]) -> str:
     first = error.errors()[0]
     reason = first["msg"].removeprefix("Value error, ")
     if not first["loc"]:
         return reason
+    name, value = str(first["loc"][0]), first["input"]
     if first["type"] == "missing":
-        return f"The option {first['loc'][0]} is required."
-    return f"The option {first['loc'][0]} can't be {first['input']!r}: {reason[0].lower()}{reason[1:]}."
+        meaning = group.model_fields[name].description or ""
+        return f"The option {name} is required: {_continuing(meaning)}"
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]  # A flag that may repeat, given once.
+    reason = _REASONS.get(first["type"]) or re.sub("^Input should be", "it must be", reason)
+    return f"The option {name} can't be {value!r}: {_continuing(reason)}."
+
+
+def _continuing(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]

@@ -31,4 +31,4 @@ class DatabaseOptions(Options):
 class DialectOptions(Options):
     dialect: Literal[
         "postgresql", "postgres", "duckdb", "sqlite", "clickhouse", "mysql", "snowflake", "bigquery", "spark"
-    ] = Field(description="The database to write SQL for.")
+    ] = Field(description="The database to write SQL for, such as postgresql.")

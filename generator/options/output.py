@@ -1,5 +1,6 @@
 """Options that say where rows go, and in what form."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -8,6 +9,8 @@ from generator.options.applicability import FORMAT
 from generator.options.base import Count, Options, Place, Shown
 
 STANDARD_OUTPUT = "-"
+# A folder of Parquet under such a name is a mistake.
+_OTHER_FILE = re.compile(r"(?i)\.([ct]sv|jsonl?|xlsx?|arrow|feather)(\.(gz|zst))?$")
 
 FormatName = Literal["parquet", "csv", "arrow"]
 CompressionName = Literal["none", "snappy", "zstd", "gzip", "lz4"]
@@ -64,10 +67,12 @@ class OutputOptions(Options):
     def _format_agrees(self) -> Self:
         if self.out == STANDARD_OUTPUT and self.format == "parquet":
             raise ValueError("Standard output carries csv or arrow. For Parquet, give --out a folder.")
-        if self.format is None and self.out.lower().endswith(".csv"):
+        if self.format is None and (ending := _OTHER_FILE.search(self.out)):
+            wanted = "arrow" if ending[1].lower() in ("arrow", "feather") else "csv"
             raise ValueError(
-                "The option out names a folder, and the default format is Parquet. For a folder of CSV "
-                "files add --format csv; for one file write `--out - > FILE.csv`."
+                "The option out names a folder, and the default format is Parquet. "
+                f"For a folder of {wanted} files add --format {wanted}; "
+                f"for one file write `--format {wanted} --out - > FILE.{wanted}`."
             )
         if self.chosen_compression not in (allowed := COMPRESSIONS[self.chosen_format]):
             raise ValueError(

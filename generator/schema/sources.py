@@ -17,8 +17,7 @@ from generator.schema.folders import no_rows, tables_in
 from generator.schema.structure import Schema
 from generator.source.connections import Database, is_database
 from generator.source.database import list_tables, read_query
-from generator.source.files import READ_ERRORS, database_engine, read_files
-from generator.source.locations import locate
+from generator.source.files import READ_ERRORS, database_in, read_files
 from generator.source.tables import as_pieces, read_memory, tidy
 
 #: Reads a table from its first row, always in the same order. An empty table gives one piece of no rows.
@@ -82,17 +81,6 @@ def _is_table(value: Any) -> bool:
         or isinstance(value, os.PathLike)
         or (isinstance(value, str) and bool(re.search(r"[./]", value)))
     )
-
-
-def database_in(place: str) -> Database | None:
-    """The database at a URL, or in a local file."""
-    if is_database(place):
-        return Database.at(place)
-    filesystem, path = locate(place)
-    if filesystem.type_name != "local" or not filesystem.get_file_info(path).is_file:
-        return None
-    with filesystem.open_input_file(path) as file:
-        return Database(engine, path) if (engine := database_engine(file.read(16))) else None
 
 
 def _read_query(connection: Any, engine: str, query: str) -> Iterator[pa.Table]:

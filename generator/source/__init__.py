@@ -17,7 +17,7 @@ from generator.options.source import ReadOptions
 from generator.source.cells import is_untyped, with_types
 from generator.source.connections import is_database
 from generator.source.database import read_database
-from generator.source.files import read_files
+from generator.source.files import database_in, read_files
 from generator.source.locations import shown
 from generator.source.sampling import joined, sample
 from generator.source.tables import as_pieces, read_memory, spare_columns, tidy
@@ -34,8 +34,6 @@ def read(source: Any, options: ReadOptions | None = None) -> pa.Table:
     metadata gives the source's number of rows under `SOURCE_ROWS`.
     """
     options = options or ReadOptions()
-    if (options.query or options.source_table) and not is_database(source):
-        raise HundredfoldError("--query and --source-table need a database URL as the source.")
     with _joining(source):
         cells, rows = sample(read_pieces(source, options), options.sample_rows)
         for name in (*options.as_text, *options.as_number):
@@ -71,6 +69,8 @@ def read_column(source: Any, name: str, options: ReadOptions, most: int) -> pa.A
 
 def read_pieces(source: Any, options: ReadOptions, column: str | None = None) -> Iterator[pa.Table]:
     """The source in tables of a modest size, none of them empty."""
+    if (options.query or options.source_table) and isinstance(source, str | os.PathLike):
+        source = source if is_database(source) else str(database_in(os.fspath(source)) or source)
     if is_database(source):
         with read_database(source, options.source_table, options.query) as reader:
             yield from map(tidy, as_pieces(reader))

@@ -16,6 +16,7 @@ from pyarrow import fs
 from generator.errors import HundredfoldError
 from generator.options.source import ReadOptions
 from generator.source.cells import untyped_field
+from generator.source.connections import Database, is_database
 from generator.source.formats.delimited import read_delimited
 from generator.source.formats.records import read_records
 from generator.source.formats.workbooks import read_workbook
@@ -153,6 +154,17 @@ def read_file(
         else:
             packed = next((name for mark, name in COMPRESSIONS.items() if start.startswith(mark)), None)
             yield from _read_text(pa.input_stream(file, packed, buffer_size=4 << 20), label, options)
+
+
+def database_in(place: str) -> Database | None:
+    """The database at a URL, or in a local file."""
+    if is_database(place):
+        return Database.at(place)
+    filesystem, path = locate(place)
+    if filesystem.type_name != "local" or not filesystem.get_file_info(path).is_file:
+        return None
+    with filesystem.open_input_file(path) as file:
+        return Database(engine, path) if (engine := database_engine(file.read(16))) else None
 
 
 def database_engine(start: bytes) -> str | None:

@@ -37,6 +37,15 @@ def respelt(url, tmp_path):
     return f"{engine}:///{tmp_path}/../{tmp_path.name}/link"
 
 
+def test_a_table_of_a_database_file_named_by_its_path(penguins, tmp_path):
+    path = shutil.copy(penguins.with_name("shop.sqlite"), tmp_path)
+    model, into = generator.fit(path, source_table="products"), f"sqlite:///{path}"
+    assert "product_id" in model.sample(5).column_names
+    assert is_refused(path, into, "products", source_table="products")
+    with pytest.raises(HundredfoldError, match="would destroy the real rows"):
+        model.write(into, rows=5, table="products", if_exists="replace")
+
+
 def test_however_the_table_is_read(url, tmp_path):
     put(url, REAL)
     out = respelt(url, tmp_path)

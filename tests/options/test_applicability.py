@@ -117,8 +117,7 @@ def test_a_trial_of_a_job_that_writes_to_a_database():
 
 
 def test_the_tables_name_real_options_and_follow_the_methods():
-    aspects = [found for found in vars(applicability).values() if isinstance(found, applicability.Aspect)]
-    assert aspects and all(aspect.uses.keys() <= TableOptions.model_fields.keys() for aspect in aspects)
+    assert all(aspect.uses.keys() <= TableOptions.model_fields.keys() for aspect in applicability.ASPECTS)
     uses = applicability.METHOD.uses
     assert set(uses["neighbours"]) == {name for name, method in METHODS.items() if method.neighbours(0)}
     assert set(uses["categories"]) == {name for name, method in METHODS.items() if method.linear}

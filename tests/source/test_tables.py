@@ -78,8 +78,7 @@ def test_a_database(tmp_path):
     url = f"sqlite:///{tmp_path}/shop.db"
     assert read(url, ReadOptions(source_table="b")).to_pydict() == {"n": [1, 2]}
     assert read(url, ReadOptions(query="SELECT max(n) AS m FROM b")).to_pydict() == {"m": [2]}
-    with pytest.raises(HundredfoldError, match="need a database"):
-        read({"n": [1]}, ReadOptions(query="SELECT 1"))
+    assert len(read(tmp_path / "shop.db", ReadOptions(source_table="b"))) == 2
 
 
 def test_a_sample_is_even_ordered_and_the_same_from_any_format(tmp_path, caplog):
