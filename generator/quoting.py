@@ -3,7 +3,7 @@
 import re
 
 #: A pattern for a text in double quotes, and one for a text in either kind.
-DOUBLE_QUOTED = r'"(?:[^"]|"")*"'
+DOUBLE_QUOTED = r'"[^"]*+(?:""[^"]*+)*"'
 QUOTED = rf"{DOUBLE_QUOTED}|'(?:[^']|'')*'"
 _NAME_PART = rf'{DOUBLE_QUOTED}|[^."]+'
 

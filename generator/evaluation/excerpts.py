@@ -15,9 +15,10 @@ from pyarrow import fs, parquet
 
 from generator.arrays import wrap
 from generator.options.source import ReadOptions
-from generator.source.files import COMPRESSIONS, read_file
+from generator.source.files import read_file
 from generator.source.formats.delimited import read_delimited
 from generator.source.formats.parquet import row_bytes
+from generator.source.formats.signatures import CODECS, codec_of, format_of
 from generator.source.limits import PIECE_BYTES
 from generator.source.tables import PIECE_ROWS, tidy
 
@@ -145,8 +146,7 @@ class Delimited(File):
         """Evenly spaced bytes, and the length of the whole text."""
         blocks: list[bytes] = []
         with self.filesystem.open_input_file(self.path) as file:
-            packed = _compression(file.read_at(8, 0))
-            file.seek(0)
+            packed = codec_of(file)
             stream = pa.input_stream(file, compression=packed)
             size, passed = max(int(self.cost * share / self.places), self._least_block(packed)), 0
             self.places = min(self.places, ceil(self.cost * share / size))
@@ -169,16 +169,16 @@ class Delimited(File):
 def reader_for(filesystem: fs.FileSystem, path: str, options: ReadOptions) -> File:
     """The reader for a file's format, with its cost worked out."""
     with filesystem.open_input_file(path) as file:
-        start, size = file.read(8), file.size()
-        if start.startswith(b"PAR1"):
+        found, size = format_of(file), file.size()
+        if found == "parquet":
             footer = parquet.read_metadata(file)
             unpacked = sum(footer.row_group(k).total_byte_size for k in range(footer.num_row_groups))
             cost = (footer.num_rows * footer.num_columns + unpacked) * _PARQUET_COST
             return Parquet(filesystem, path, options, cost, footer.num_rows)
-    if start.startswith(b"ARROW1"):
+    if found == "arrow":
         return Arrow(filesystem, path, options, size)
     if _TEXT.search(path) and b"a\n" in "a\n".encode(options.encoding):
-        return Delimited(filesystem, path, options, size * (_PACKING if _compression(start) else 1))
+        return Delimited(filesystem, path, options, size * (_PACKING if found in CODECS else 1))
     return File(filesystem, path, options)
 
 
@@ -206,10 +206,6 @@ def _windows(sizes: list[int], share: float, places: int) -> Iterator[tuple[int,
         low, high = ((place + (1 + side * share) / 2) * edges[-1] / places for side in (-1, 1))
         for chunk in range(np.searchsorted(edges, low, "right") - 1, np.searchsorted(edges[:-1], high)):
             yield chunk, max(low - edges[chunk], 0), min(high - edges[chunk], sizes[chunk])
-
-
-def _compression(start: bytes) -> str | None:
-    return next((name for mark, name in COMPRESSIONS.items() if start.startswith(mark)), None)
 
 
 def _seek_past(file: pa.NativeFile, gap: int) -> int:

@@ -19,7 +19,8 @@ from generator.options.source import ReadOptions
 from generator.schema.folders import quietly
 from generator.source import read_pieces
 from generator.source.cells import is_untyped, untyped_field, with_types
-from generator.source.files import READ_ERRORS, find, with_partitions
+from generator.source.files import READ_ERRORS, with_partitions
+from generator.source.finding import find
 from generator.source.locations import locate, reason, shown
 from generator.source.sampling import sample
 from generator.source.tables import read_memory, spare_columns, tidy

@@ -19,7 +19,8 @@ from generator.options.source import ReadOptions
 from generator.schema.sources import is_whole_database
 from generator.sinks.folder import Folder
 from generator.source.connections import Database, is_database
-from generator.source.files import database_in, find
+from generator.source.files import database_in
+from generator.source.finding import find
 from generator.source.lineage import is_same, reads
 from generator.source.locations import locate, shown
 from generator.source.outputs import MANIFEST, SHARD, TABLES

@@ -11,7 +11,9 @@ import pyarrow as pa
 from pyarrow import fs
 
 from generator.options.source import ReadOptions
-from generator.source.files import READ_ERRORS, TABLE_FILE, below, find, listing, read_files
+from generator.source.files import READ_ERRORS, read_files
+from generator.source.finding import JSON_FILE, TABLE_FILE, below, find, listing, natural_order
+from generator.source.formats.signatures import format_of
 from generator.source.locations import inside, locate, shown
 from generator.source.outputs import MANIFEST, TABLES, damaged, listed_tables
 
@@ -35,7 +37,7 @@ def tables_in(folder: str, options: ReadOptions) -> dict[str, list[str]]:
         return {}
     # Names that differ only in their numbers are those of shards, and need not all be opened.
     alike: dict[str, list[str]] = {}
-    for entry in sorted(entries, key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry)):
+    for entry in sorted(entries, key=natural_order):
         alike.setdefault(_SHARD_NUMBER.sub("", stems[entry]), []).append(entry)
     ends = {entry for group in alike.values() for entry in (group[0], group[-1])}
     columns = {entry: _column_names(inside(folder, entry), options) for entry in ends}
@@ -64,11 +66,11 @@ def no_rows(place: str, options: ReadOptions) -> pa.Table:
             pa.py_buffer(b64decode(json.loads(file.read())["arrow_schema"]))
         ).empty_table()
     with filesystem.open_input_file(find(filesystem, path, shown(place))[1][0]) as file:
-        if (start := file.read(6)).startswith(b"PAR1"):
+        if (found := format_of(file)) == "parquet":
             from pyarrow import parquet
 
             return parquet.read_schema(file).empty_table()
-        if start == b"ARROW1":
+        if found == "arrow":
             return pa.ipc.open_file(file).schema.empty_table()
     headers = read_files(place, options.model_copy(update={"header_row": 0}), None)
     names = [str(column[0]).strip() for header in headers if len(header) for column in header.columns]
@@ -111,5 +113,5 @@ def _are_one_table(columns: dict[str, set[str]]) -> bool:
     if len(columns) < 2:
         return True
     shared, held = set.intersection(*columns.values()), set.union(*columns.values())
-    loose = any(re.search(r"(?i)\.(nd)?jsonl?(\.\w+)?$", entry) for entry in columns)
+    loose = any(map(JSON_FILE.search, columns))
     return shared == held or (loose and 2 * len(shared) >= len(held))

@@ -9,17 +9,14 @@ from generator.errors import HundredfoldError
 from generator.options.applicability import ARROW, DATABASE, JSON, MEMORY, PARQUET, SOURCE, TEXT, WORKBOOK
 from generator.options.source import ReadOptions
 from generator.source.connections import is_database
-from generator.source.files import READ_ERRORS, TABLE_FILE, below, database_engine, find
+from generator.source.files import READ_ERRORS
+from generator.source.finding import JSON_FILE, TABLE_FILE, below, find
+from generator.source.formats.signatures import DATABASES, Format, format_of
 from generator.source.locations import locate
 
-# By their first bytes. An archive may be a workbook or zipped text, and anything else is text.
-_FORMATS = {
-    b"PAR1": (PARQUET,),
-    b"ARROW1": (ARROW,),
-    b"\xff\xff\xff\xff": (ARROW,),
-    b"\xd0\xcf\x11\xe0": (WORKBOOK,),
-    b"PK\x03\x04": (WORKBOOK, TEXT),
-}
+# Any other format holds text.
+_CASES = {"parquet": PARQUET, "arrow": ARROW, "arrow stream": ARROW, "xls": WORKBOOK}
+_CASES |= dict.fromkeys(DATABASES, DATABASE)
 
 
 def refuse_inapplicable(options: ReadOptions, *sources: Any, spared: Collection[str] = ()) -> None:
@@ -59,13 +56,10 @@ def _formats(source: Any) -> Iterator[str]:
         tables = [file.path for file in inside if file.is_file and TABLE_FILE.search(file.base_name)]
         for file in tables or find(filesystem, path, path)[1]:
             with filesystem.open_input_file(file) as opened:
-                yield from _of_file(opened.read(16), file.rpartition("/")[2].lower().split(".")[1:])
+                yield from _of_file(format_of(opened), file)
 
 
-def _of_file(start: bytes, endings: list[str]) -> tuple[str, ...]:
-    if database_engine(start):
-        return (DATABASE,)
-    if start.startswith(b"PK\x03\x04") and endings and endings[-1].startswith(("xls", "ods")):
-        return (WORKBOOK,)
-    text = JSON if {"json", "jsonl", "ndjson"} & set(endings) else TEXT
-    return next((cases for mark, cases in _FORMATS.items() if start.startswith(mark)), (text,))
+def _of_file(found: Format, path: str) -> tuple[str, ...]:
+    if found == "zip":
+        return (WORKBOOK,) if path.lower().rpartition(".")[2].startswith(("xls", "ods")) else (WORKBOOK, TEXT)
+    return (_CASES.get(found, JSON if JSON_FILE.search(path) else TEXT),)

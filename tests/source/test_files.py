@@ -184,7 +184,7 @@ def test_what_is_no_workbook(saved, workbook):
 def test_a_plain_csv_imports_nothing_slow(penguins):
     code = "import sys, generator.source as s; s.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, penguins], text=True).split()
-    assert "pyarrow" in loaded and not {"pandas", "clevercsv", "python_calamine", "numba"} & set(loaded)
+    assert "pyarrow" in loaded and not {"pandas", "python_calamine", "numba"} & set(loaded)
 
 
 LOOPBACK = "region=us-east-1&endpoint_override=127.0.0.1:9&scheme=http"

@@ -4,9 +4,11 @@ import csv
 import io
 import re
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import groupby, islice
+from statistics import mode
 
 from generator.options.source import ReadOptions
+from generator.quoting import DOUBLE_QUOTED
 from generator.source import limits
 
 #: A delimiter that no text holds, for a file of one column.
@@ -75,20 +77,30 @@ def find_dialect(text: str, is_whole_file: bool, options: ReadOptions) -> Dialec
 
 
 def _find_delimiter(text: str) -> str:
-    """CleverCSV chooses, but is slow to import, so only when most lines hold more than one candidate."""
-    bare = re.sub(r'(?<![^\s,;|])"[^"]*+(?:""[^"]*+)*"', "x", text[:_SAMPLE_CHARACTERS])
-    lines = [line[:10_000] for line in re.split(r"[\r\n]+", bare)[:_SAMPLE_LINES] if line.strip()] or [""]
-    below_titles = lines[len(lines) // 2 :]
+    """The mark that most lines hold outside quotes. Of several, the one that best makes them a table."""
+    bare = re.sub(rf"(?<![^\s,;|]){DOUBLE_QUOTED}", "x", text[:_SAMPLE_CHARACTERS])
+    lines = re.split(r"\r*\n|\r", bare.strip("\r\n"), maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]
+    filled = [line for line in lines if line.strip()] or [""]
+    below_titles = filled[len(filled) // 2 :]
     common = [
         mark
         for mark in _DELIMITERS
-        if 2 * sum(mark in line for line in lines) > len(lines) or all(mark in line for line in below_titles)
+        if 2 * sum(mark in line for line in filled) > len(filled)
+        or all(mark in line for line in below_titles)
     ]
-    if len(common) > 1:
-        from clevercsv import Detector
+    if not common:
+        return next((mark for mark in _DELIMITERS if mark in filled[0]), ONE_COLUMN)
+    # An empty line sets a title or a note apart, unless the file is double-spaced.
+    rows = filled if 2 * len(filled) <= len(lines) + 1 else lines
+    return max(common, key=lambda mark: _regularity([row.count(mark) for row in rows], mark))
 
-        lines = [line for line in lines if any(mark in line for mark in common)]
-        found = Detector().detect("\n".join(lines[: 20_000 // max(map(len, lines))]), delimiters=common)
-        if found and found.delimiter in common:
-            return found.delimiter
-    return next(iter(common or [mark for mark in _DELIMITERS if mark in lines[0]]), ONE_COLUMN)
+
+def _regularity(counts: list[int], mark: str) -> tuple[int, float]:
+    """How like a table's rows the lines are, given how often each holds the mark. More is better.
+
+    Only the longest unbroken stretch counts, which the header joins and a title or a note seldom does.
+    In a tie, commas must outnumber the other mark by two, since numbers and names hold them too.
+    """
+    stretch = max((list(run) for held, run in groupby(counts, bool) if held), key=len)
+    usual = mode(stretch)
+    return len(stretch) + stretch.count(usual), usual - 1.5 * (mark == ",")
