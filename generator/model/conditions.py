@@ -10,10 +10,13 @@ import pyarrow.compute as pc
 
 from generator.arrays import flags, is_text
 from generator.errors import HundredfoldError, unknown
+from generator.options.notation import Clause, any_of, clauses
+from generator.quoting import QUOTED, unquoted
 
 _COMPARISONS = {"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"}
-_QUOTED = r"""'(?:[^']|'')*'|"(?:[^"]|"")*\""""
-_TEST = r"(?P<test><=|>=|!=|<>|==|[<>=]|(?<=[\s\"])(?:is not null$|is null$|not in\b|in\b))"
+_TEST = r"""<=|>=|!=|<>|==|[<>=]|(?<=[\s"])(?i:is not null|is null|not in|in)\b"""
+# As little text as will do, which takes each stretch in quotes whole. The quote in O'Hare opens none.
+_VALUE = rf"(?:(?<!\w)(?:{QUOTED})|.)*?"
 
 
 @dataclass(frozen=True)
@@ -48,49 +51,35 @@ class Condition:
 
 
 def parse_conditions(texts: Sequence[str], names: Sequence[str]) -> list[Condition]:
-    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    start = re.compile(rf"\s*(?P<name>{_QUOTED}|{known}|.+?)\s*(?i:{_TEST})\s*(?P<rest>.*)", re.DOTALL)
+    """The conditions in these texts, each of which may join several with `and`."""
+    # The word joins conditions only where a test follows it, and so not in Trinidad and Tobago.
+    tested = rf"(?:{QUOTED}|{any_of(names)})\s*(?:{_TEST})|(?:(?!\s(?i:and)\s).)*(?:[<>=]|\s(?i:i[ns])\s)"
     conditions = []
-    for text in (
-        part for whole in texts for part in _split(whole, r"\s+(?:and|AND)\s+(?=.*(?:[<>=]|\s(?i:i[ns])\s))")
-    ):
-        found = start.fullmatch(text.strip())
-        test = found["test"].lower() if found else ""
-        if (
-            not found
-            or bool(found["rest"]) == test.startswith("is")
-            or len(_split(text, r"\s(?:or|OR)\s.*[<>=]")) > 1
-        ):
+    for text in texts:
+        read = clauses(text, names, _TEST, _VALUE, rf"\s(?i:and)\s+(?={tested})")
+        if not read or not all(map(_is_well_formed, read)):
             raise HundredfoldError(
                 f"The condition {text!r} has no known form. Write one like 'age >= 30', 'state = CA', "
                 "'state in (CA, NY)' or 'email is not null', and join several with 'and'."
             )
-        name = _unquoted(found["name"])
-        if name not in names:
-            raise unknown("column", name, names)
-        values = (
-            _split(re.sub(r"^[(\[]|[)\]]$", "", found["rest"]), ",")
-            if test.endswith("in")
-            else [found["rest"]]
-        )
-        conditions.append(Condition(name, test, tuple(map(_unquoted, values))))
+        for name, test, value in read:
+            if name not in names:
+                raise unknown("column", name, names)
+            values = _listed(value) if test.lower().endswith("in") else [value]
+            conditions.append(Condition(name, test.lower(), tuple(map(unquoted, values))))
     return conditions
 
 
-def _split(text: str, separator: str) -> list[str]:
-    """Split at separators that stand outside quotes."""
-    cuts = [
-        found.span()
-        for found in re.finditer(rf"(?<!\w)(?:{_QUOTED})|(?P<cut>{separator})", text)
-        if found["cut"]
-    ]
-    ends = [0, *(end for cut in cuts for end in cut), len(text)]
-    return [text[start:stop] for start, stop in zip(ends[::2], ends[1::2], strict=True)]
+def _is_well_formed(clause: Clause) -> bool:
+    """Whether it has a value just if its test needs one, and no second condition after an `or`."""
+    has_or = re.search(r"\s(?:or|OR)\s.*[<>=]", re.sub(rf"(?<!\w)(?:{QUOTED})", "", clause.value))
+    return bool(clause.value) != clause.sign.lower().startswith("is") and not has_or
 
 
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1].replace(text[0] * 2, text[0]) if re.fullmatch(_QUOTED, text) else text
+def _listed(text: str) -> list[str]:
+    """The values of `(a, b)`, `[a, b]` or `a, b`."""
+    inside = re.sub(r"^[(\[]|[)\]]$", "", text)
+    return [value.strip() for value in re.findall(rf"(?s)({_VALUE}),", f"{inside},")]
 
 
 def _typed(text: str, type_: pa.DataType) -> pa.Scalar:

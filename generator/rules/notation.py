@@ -6,6 +6,8 @@ from generator.columns import Column
 from generator.columns.abilities import is_dated, is_measured, is_numeric, is_temporal
 from generator.columns.time import PARTS
 from generator.errors import HundredfoldError, unknown
+from generator.options.notation import any_of
+from generator.quoting import DOUBLE_QUOTED, unquoted
 from generator.rules.combination import Combination
 from generator.rules.dependency import Dependency
 from generator.rules.exclusion import Exclusion
@@ -29,12 +31,10 @@ class Notation:
 
     def __init__(self, columns: list[Column]) -> None:
         self._columns = {column.name: column for column in columns}
-        plain = sorted(
-            (name for name in self._columns if not re.fullmatch(_NUMBER, name)), key=len, reverse=True
-        )
+        plain = any_of(name for name in self._columns if not re.fullmatch(_NUMBER, name))
         self._token = re.compile(
-            rf'(?P<function>(?:{"|".join(_FUNCTIONS)})(?=\())|"(?P<quoted>(?:[^"]|"")*)"'
-            rf"|(?P<name>(?:{'|'.join(map(re.escape, plain)) or '(?!)'})(?!\w))|(?P<number>{_NUMBER}(?!\w))"
+            rf"(?P<function>{any_of(_FUNCTIONS)}(?=\())|(?P<quoted>{DOUBLE_QUOTED})"
+            rf"|(?P<name>{plain}(?!\w))|(?P<number>{_NUMBER}(?!\w))"
             r"|(?P<sign>->|[<>]=?|==?|[-+*/(),]|excludes\b)|(?P<stray>\w+|\S)"
         )
 
@@ -53,7 +53,7 @@ class Notation:
             elif token["sign"]:
                 shape += token[0].replace("==", "=")
             else:
-                name = token[0] if token["quoted"] is None else token["quoted"].replace('""', '"')
+                name = unquoted(token[0]) if token["quoted"] else token[0]
                 if name not in self._columns:
                     raise HundredfoldError(f"In the rule {text!r}: {unknown('column', name, self._columns)}")
                 shape += "C"

@@ -6,6 +6,7 @@ from typing import Any
 
 from generator.errors import HundredfoldError
 from generator.options.fit import FitOptions
+from generator.options.notation import any_of
 from generator.options.rows import RowOptions
 from generator.options.schema import SchemaOptions
 from generator.options.source import ReadOptions
@@ -58,7 +59,7 @@ def _without_tables(text: str, names: Names) -> tuple[list[str], str]:
     """The tables that an expression names, and the expression with their names taken out."""
     spellings = {spelling: table for table in names for spelling in (table, f'"{table}"')}
     prefixes = [
-        rf'{re.escape(spelling)}\.(?="?(?:{"|".join(map(re.escape, names[table]))})(?!\w))'
+        rf'{re.escape(spelling)}\.(?="?{any_of(names[table])}(?!\w))'
         for spelling, table in sorted(spellings.items(), key=lambda pair: -len(pair[0]))
     ]
     pattern = re.compile(rf"(?<![\w.])(?:{'|'.join(prefixes)})")

@@ -7,6 +7,7 @@ from fractions import Fraction
 from generator.errors import HundredfoldError, unknown
 from generator.model.table_model import TableModel
 from generator.options.base import MOST_ROWS, parse_count
+from generator.options.notation import clauses
 from generator.options.rows import RowOptions
 
 
@@ -63,11 +64,8 @@ def _needed(rows: int | None) -> int:
 def _amounts(spec: str | dict[str, str], labels: list[str], sizes: list[int]) -> dict[int, Fraction]:
     if isinstance(spec, str):
         # A class may have a comma in its name, or be called <=50K, but an amount ends each part.
-        parts = (
-            re.findall(r"\s*(.+?)\s*=\s*([^=,]+(?:,\d{3}(?=,|$))*)(?:,|$)", spec)
-            if re.fullmatch(r".+=[^=]+", spec)
-            else []
-        )
+        read = clauses(spec.strip(), labels, "=", r"[^=,]+(?:,\d{3}(?=,|$))*", ",")
+        parts = [(label, amount) for label, _, amount in read]
         if not parts:
             raise HundredfoldError(
                 f"--classes can't be {spec!r}. Write keep, balanced, or a list like yes=0.3,no=0.7."
