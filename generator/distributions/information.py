@@ -1,9 +1,9 @@
 """How much one column tells about another."""
 
 import numpy as np
-from scipy.special import entr
 
 from generator.columns import Column
+from generator.frequencies import entropy, mid_ranks
 
 _MOST_BANDS = 20
 _MOST_LABELS = 200
@@ -16,8 +16,7 @@ def groups(column: Column) -> np.ndarray:
     rows = len(column.codes)
     bands = min(_MOST_BANDS, max(2, int(np.sqrt(rows / _LEAST_ROWS))))
     if column.ranked and column.distinct > bands:
-        middles = np.cumsum(column.counts) - column.counts / 2
-        group = 1 + (middles * bands / rows).astype(np.int64)
+        group = 1 + (mid_ranks(column.counts) * bands / rows).astype(np.int64)
         group[column.levels == column.null] = 0
     else:
         common = np.argsort(-column.counts, kind="stable")[:_MOST_LABELS]
@@ -32,12 +31,8 @@ def information(column: np.ndarray, target: np.ndarray) -> float:
     first = column * (target.max() + 1)
 
     def left(classes: np.ndarray) -> float:
-        return _entropy(first + classes) - _entropy(column)
+        return entropy(first + classes) - entropy(column)
 
     random = np.random.default_rng(0)
     by_chance = np.mean([left(random.permutation(target)) for _ in range(_SHUFFLES)])
     return max(0.0, float(1 - left(target) / by_chance)) if by_chance > 1e-12 else 0.0
-
-
-def _entropy(codes: np.ndarray) -> float:
-    return entr(np.bincount(codes) / len(codes)).sum()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from generator.frequencies import mid_ranks
 from generator.kernels.distributions.components import ROWS, Bins
 
 
@@ -49,8 +50,7 @@ def split(bins: Bins, state: State, random: np.random.Generator) -> Change:
     shared = held(bins, state)
     chosen = _pick(_misfits(shared, state.expected), random)
     rows, expected = shared[chosen], state.expected[chosen]
-    ranks = rows.cumsum()
-    share = (ranks - rows / 2) / ranks[-1]
+    share = mid_ranks(rows) / rows.cumsum()[-1]
     if random.random() < 0.2:
         part = np.exp(-((4 * (share - random.uniform(0.3, 0.7))) ** 2))
     else:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from generator.arrays import is_number
+from generator.frequencies import mid_ranks
 
 NULL = 0
 _MOST_CATEGORIES = 300
@@ -58,8 +59,7 @@ class Coded:
     @cached_property
     def ranks(self) -> np.ndarray:
         """Each code's place among the source's values, from 0 to 1. Ties take the middle of their range."""
-        shares = self.shares(self.source)
-        return shares.cumsum() - shares / 2
+        return mid_ranks(self.shares(self.source))
 
 
 def code(name: str, source: pa.Array, output: pa.Array | None, rows: int) -> Coded:

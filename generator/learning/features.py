@@ -7,6 +7,7 @@ import numpy as np
 
 from generator.columns import Column
 from generator.columns.measure import Measure
+from generator.frequencies import mid_ranks
 from generator.kernels.learning import trees
 from generator.kernels.search import SortedKeys
 from generator.learning.closeness import CAUTIOUS, Closeness
@@ -56,7 +57,7 @@ def normal_scores(counts: np.ndarray) -> np.ndarray:
 
     This is Tukey's lambda distribution at 1/8, which needs only square roots: all machines agree on those.
     """
-    shares = ((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1)).clip(0, 1)
+    shares = (mid_ranks(counts) / max(counts.sum(), 1)).clip(0, 1)
     lower, upper = (np.sqrt(np.sqrt(np.sqrt(side))) for side in (shares, 1 - shares))
     return 5.4 * (lower - upper)
 

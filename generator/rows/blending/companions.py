@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from generator.frequencies import entropy
 from generator.model.table_model import TableModel
 from generator.rows.blending.coupling import Coupling
 from generator.rules.rule import sample
@@ -30,21 +31,10 @@ def _shared_entropy(model: TableModel, coupling: Coupling) -> list[tuple[float, 
         if len(column.levels) > 1 and column.name not in coupling.anchored:
             starts = (np.cumsum(column.counts) - column.counts) * _BINS // len(column.codes)
             bins[column.name] = (starts if len(starts) > _BINS else np.arange(_BINS))[column.codes[rows]]
-    alone = {name: _entropy(line) for name, line in bins.items()}
-    # Rounded, so that the last bit of a logarithm can't make machines disagree.
-    return [
-        (
-            round(
-                (alone[a] + alone[b] - _entropy(bins[a] * _BINS + bins[b])) / max(alone[a], alone[b], 1e-3), 6
-            ),
-            a,
-            b,
-        )
-        for a, b in combinations(bins, 2)
-    ]
-
-
-def _entropy(bins: np.ndarray) -> float:
-    """With Miller and Madow's correction, without which any two columns of a small table seem related."""
-    shares = np.unique(bins, return_counts=True)[1] / len(bins)
-    return float(-(shares * np.log(shares)).sum() + (len(shares) - 1) / (2 * len(bins)))
+    alone = {name: entropy(line, corrected=True) for name, line in bins.items()}
+    pairs = []
+    for a, b in combinations(bins, 2):
+        mutual = alone[a] + alone[b] - entropy(bins[a] * _BINS + bins[b], corrected=True)
+        # Rounded, so that the last bit of a logarithm can't make machines disagree.
+        pairs.append((round(mutual / max(alone[a], alone[b], 1e-3), 6), a, b))
+    return pairs

@@ -6,6 +6,7 @@ import numpy as np
 
 from generator.columns import Column
 from generator.columns.measure import Measure
+from generator.frequencies import mid_ranks
 
 #: Ranks are whole numbers up to this, so that float32 sums them exactly on any machine.
 _RANKS = 4096
@@ -51,7 +52,7 @@ def _space(lines: list[np.ndarray], penalties: list[float], rows: int, squared: 
 
 
 def _ranks(column: Column) -> np.ndarray:
-    return ((np.cumsum(column.counts) - column.counts / 2) / len(column.codes))[column.codes]
+    return (mid_ranks(column.counts) / len(column.codes))[column.codes]
 
 
 def _centred(column: Measure) -> np.ndarray:
