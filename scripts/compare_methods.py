@@ -13,19 +13,16 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from imblearn.over_sampling import SMOTE, SMOTENC
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 
 import generator
-from generator.kernels.evaluation.closeness import nearest_distances
 from generator.rows.methods import METHODS
 from generator.source import read
 
 RATE_ROWS = 40_000_000
-PROBES = 2000
 GROWN_ROWS = 1_000_000
 
 
@@ -45,29 +42,17 @@ def seconds(work, repeats=1):
     return best
 
 
-def membership(inside, outside, made):
-    """How well the distance to the nearest made row tells rows of the source from others, as an AUC."""
-    sizes = len(inside), len(outside), len(made)
-    table = pa.concat_tables([inside, outside, made], promote_options="permissive").to_pandas()
-    numbers = table.select_dtypes("number").columns
-    lines = [table[name].rank(pct=True) if name in numbers else table[name].factorize()[0] for name in table]
-    *probes, rows = np.split(np.nan_to_num(np.array(lines, np.float32)), np.cumsum(sizes[:2]), axis=1)
-    caps = np.where(table.columns.isin(numbers), 1, 0.5).astype(np.float32)
-    near = [nearest_distances(rows.copy(), some[:, :PROBES].copy(), caps, False) for some in probes]
-    return roc_auc_score(np.repeat([1, 0], [*map(len, near)]), -np.concatenate(near))
-
-
 def scores(path, target, method):
     """A fifth of the table is held out, to stand for people who aren't in the source."""
     table = read(path)
     table = table.take(np.random.default_rng(0).permutation(len(table)))
     outside, source = table[: len(table) // 5], table[len(table) // 5 :]
     model = generator.fit(source, method=method, target=target if METHODS[method].base_weights else None)
-    report = generator.evaluate(source, made := model.sample(300_000))
+    report = generator.evaluate(source, model.sample(300_000), holdout=outside)
     return (
         {"Method": f"`{method}`"}
         | {f"{name.title()} %": f"{report[name]:.2f}" for name in ("shape", "pair", "copies")}
-        | {"Novelty": f"{report['novelty']:.2f}", "Member": f"{membership(source, outside, made):.2f}"}
+        | {"Novelty": f"{report['novelty']:.2f}", "Member": f"{report['membership']:.2f}"}
     )
 
 
