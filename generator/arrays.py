@@ -43,6 +43,16 @@ def flags(array: pa.Array) -> np.ndarray:
     return values & flags(array.is_valid()) if array.null_count else values
 
 
+def decoded(array: pa.Array) -> pa.Array:
+    """The values themselves, if they are in a dictionary."""
+    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
+def masked(array: pa.Array, valid: np.ndarray | None) -> pa.Array:
+    """An array of any type, with null where it is not valid."""
+    return array if valid is None or valid.all() else array.take(wrap(np.arange(len(valid)), valid=valid))
+
+
 def is_number(type_: pa.DataType) -> bool:
     return pa.types.is_integer(type_) or pa.types.is_floating(type_) or pa.types.is_decimal(type_)
 

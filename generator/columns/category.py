@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, is_number, is_text, unwrap, wrap
+from generator.arrays import decoded, flags, is_number, is_text, unwrap, wrap
 from generator.columns.column import Column
 from generator.errors import HundredfoldError
 from generator.values.words import Words
@@ -67,7 +67,7 @@ class Category(Column):
 
     def encode(self, array: pa.Array) -> np.ndarray:
         """Values that the source doesn't have get ticks of their own, past its last."""
-        plain = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+        plain = decoded(array)
         known = _comparable(self.values)
         both = pa.concat_arrays([known, _comparable(plain).cast(known.type)])
         return _as_ticks(both.dictionary_encode().indices)[len(known) :]

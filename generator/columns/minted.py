@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import is_number, is_text, unwrap, wrap
+from generator.arrays import decoded, is_number, is_text, unwrap, wrap
 from generator.columns import names
 from generator.columns.category import Category
 from generator.errors import HundredfoldError
@@ -41,9 +41,7 @@ class Minted(Category):
     learn: Callable[[], Minter] | None = None
 
     def __init__(self, name: str, array: pa.Array, reason: str) -> None:
-        super().__init__(
-            name, array.dictionary_decode() if pa.types.is_dictionary(array.type) else array, reason
-        )
+        super().__init__(name, decoded(array), reason)
         self.source_distinct = self.distinct
         self.per_row = bool(self.distinct == self.present.sum())
         #: Names the random numbers that values are minted with. The columns of one person share it.

@@ -17,7 +17,7 @@ from generator.options.base import refuse_unknown
 from generator.options.machine import MachineOptions
 from generator.options.profile import ProfileOptions
 from generator.options.source import ReadOptions
-from generator.source import SOURCE_ROWS, read
+from generator.source import read, source_rows
 from generator.source.applicable import refuse_inapplicable
 from generator.source.sampling import sample
 
@@ -91,7 +91,7 @@ def profile(source: Any, **options: Any) -> Profile:
         "seed": chosen.seed,
     }
     fits = iter(fit_columns(numbers, threads=threads, families=families, **effort))
-    rows = _source_rows(table)
+    rows = _row_numbers(table)
     profiles = []
     for column in columns:
         fit = next(fits) if is_numeric(column) else _unfitted(column)
@@ -115,9 +115,9 @@ def _information(columns: list[Column], target: str) -> dict[str, float]:
     return {name: information(groups(column), classes) for name, column in others.items()}
 
 
-def _source_rows(table: pa.Table) -> np.ndarray:
+def _row_numbers(table: pa.Table) -> np.ndarray:
     """Where each row stands in the source. Sampling goes by position alone, so it can be replayed."""
-    total = int((table.schema.metadata or {}).get(SOURCE_ROWS, len(table)))
+    total = source_rows(table)
     numbers = (np.arange(start, min(start + _PIECE, total)) for start in range(0, total, _PIECE))
     kept, _ = sample((pa.Table.from_arrays([wrap(piece)], ["row"]) for piece in numbers), len(table))
     return unwrap(kept["row"].combine_chunks(), np.int64)

@@ -17,7 +17,7 @@ from generator.evaluation.report import Evaluation
 from generator.evaluation.sampling import Output, Sample
 from generator.evaluation.scores import SCALES, Score, unmeasured
 from generator.options.evaluate import EvaluateOptions
-from generator.source import SOURCE_ROWS
+from generator.source import source_rows
 
 _BY_VALUE = ("shape", "pair", "selectivity", "distinct", "detection", "copies", "repeats", "novelty")
 
@@ -75,7 +75,7 @@ def judge_table(
     compared = [replace(column, output=column.output[: sample.scored]) for column in compared]
     shapes = {column.name: fidelity.shape_error(column) for column in compared}
     pairs = fidelity.pair_errors(compared)
-    scores, rows = {}, int((table.schema.metadata or {}).get(SOURCE_ROWS, len(table)))
+    scores, rows = {}, source_rows(table)
     if not (part and part.is_kept):
         owners = [real[c.name].combine_chunks() for c in columns if c.identifies and not c.per_row]
         found = [*_scores(compared, shapes, pairs, random), texts.real_values(minted, owners)]

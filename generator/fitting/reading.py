@@ -19,7 +19,7 @@ from generator.rows.blending import curves
 from generator.rows.methods import METHODS
 from generator.rules import Rule, find_rules
 from generator.rules.dependency import joint_codes
-from generator.source import SOURCE_ROWS
+from generator.source import source_rows
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Reading(NamedTuple):
 
     def facts(self) -> SourceFacts:
         table, classes = self.table, self.classes[self.places]
-        whole = int((table.schema.metadata or {}).get(SOURCE_ROWS, len(table)))
+        whole = source_rows(table)
         sizes = np.bincount(classes[classes >= 0]).tolist()
         targets = [column for column in self.columns if column.name == self.options.target]
         return SourceFacts(

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, is_text
+from generator.arrays import decoded, flags, is_text
 from generator.errors import HundredfoldError, unknown
 from generator.options.notation import Clause, any_of, clauses
 from generator.quoting import QUOTED, unquoted
@@ -31,8 +31,7 @@ class Condition:
         return self.test in _COMPARISONS or self.test == "is not null"
 
     def met(self, table: pa.Table) -> np.ndarray:
-        array = table[self.column].combine_chunks()
-        array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+        array = decoded(table[self.column].combine_chunks())
         if self.test.startswith("is"):
             return flags(array.is_valid()) == (self.test == "is not null")
         compare = _COMPARISONS.get(self.test, "equal")

@@ -5,12 +5,13 @@ PostgreSQL's lower(column) and upper(column).
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 from generator.quoting import backquoted, quoted
 from generator.schema.structure import Columns, Link, Schema, Table
+from generator.source.database import named
 
 
 @dataclass
@@ -31,9 +32,7 @@ class Catalogue:
     def add_key(self, name: str, columns: Iterable[str], primary: bool) -> None:
         table, key = self._tables[name], _tidy(columns)
         if key and key not in table.keys:
-            self._tables[name] = (
-                replace(table, primary_key=key) if primary else replace(table, unique=(*table.unique, key))
-            )
+            self._tables[name] = table.with_key(key, primary)
 
     def add_link(self, child: str, columns: Iterable[str], parent: str, key: Iterable[str]) -> None:
         self._links.append(Link(child, _tidy(columns), parent, _tidy(key), "declared"))
@@ -76,24 +75,27 @@ def _sqlite(connection: Any) -> Catalogue:
     return catalogue
 
 
+def duckdb_listed(connection: Any, facts: str, catalogue: str, rest: str = "") -> list[Any]:
+    """The schema's name and these facts, for the entries of `duckdb_CATALOGUE()` in the open database."""
+    query = f"SELECT schema_name, {facts} FROM duckdb_{catalogue}() WHERE database_name = current_database()"
+    return list(connection.execute(f"{query} {rest}").fetchall())
+
+
 def _duckdb(connection: Any) -> Catalogue:
-    def ask(columns: str, function: str, rest: str = "") -> list[Any]:
-        query = f"SELECT schema_name, table_name, {columns} FROM {function}()"
-        return connection.execute(f"{query} WHERE database_name = current_database() {rest}").fetchall()
+    def ask(facts: str, catalogue: str, rest: str) -> list[Any]:
+        return duckdb_listed(connection, f"table_name, {facts}", catalogue, rest)
 
     columns: dict[str, dict[str, bool]] = {}
     for schema, table, column, nullable in ask(
-        "column_name, is_nullable", "duckdb_columns", "ORDER BY column_index"
+        "column_name, is_nullable", "columns", "ORDER BY column_index"
     ):
         columns.setdefault(named(schema, table), {})[column] = nullable
     catalogue = Catalogue()
-    for schema, table, _ in ask("table_oid", "duckdb_tables", "ORDER BY 1, 2"):
+    for schema, table, _ in ask("table_oid", "tables", "ORDER BY 1, 2"):
         required = [column for column, nullable in columns[named(schema, table)].items() if not nullable]
         catalogue.add_table(named(schema, table), f"SELECT * FROM {quoted(schema, table)}", required)
     facts = "constraint_type, constraint_column_names, referenced_table, referenced_column_names"
-    for schema, table, kind, own, parent, key in ask(
-        facts, "duckdb_constraints", "ORDER BY constraint_index"
-    ):
+    for schema, table, kind, own, parent, key in ask(facts, "constraints", "ORDER BY constraint_index"):
         name = named(schema, table)
         own = _as_declared(own, columns[name])
         if kind in ("PRIMARY KEY", "UNIQUE"):
@@ -102,9 +104,7 @@ def _duckdb(connection: Any) -> Catalogue:
             # DuckDB has no foreign keys across schemas.
             (parent,) = _as_declared([named(schema, parent)], columns)
             catalogue.add_link(name, own, parent, _as_declared(key, columns.get(parent, ())))
-    for schema, table, parts in ask(
-        "expressions::VARCHAR[]", "duckdb_indexes", "AND is_unique ORDER BY index_name"
-    ):
+    for schema, table, parts in ask("expressions::VARCHAR[]", "indexes", "AND is_unique ORDER BY index_name"):
         name = named(schema, table)
         if set(key := _as_declared([part.strip('"') for part in parts], columns[name])) <= set(columns[name]):
             catalogue.add_key(name, key, primary=False)
@@ -132,7 +132,7 @@ FROM pg_index WHERE indisunique AND indisvalid AND indpred IS NULL AND indexprs 
 ORDER BY indisprimary DESC, 2
 """
 # Values that differ whatever their case differ as they are, too.
-_POSTGRES_BLIND_KEYS = """
+_POSTGRES_CASELESS_KEYS = """
 SELECT indrelid, ARRAY[attname::text], false FROM pg_index JOIN pg_attribute ON attrelid = indrelid
 AND pg_get_indexdef(indexrelid, 1, true) IN (SELECT format('%s(%I%s)', fold, attname, cast_)
   FROM unnest('{lower,upper}'::text[]) fold, unnest('{"",::text}'::text[]) cast_)
@@ -146,7 +146,7 @@ FROM pg_constraint WHERE contype = 'f' ORDER BY conname
 
 
 def _postgres(connection: Any) -> Catalogue:
-    """Partitions, and heirs that add no column, are read as part of their parent, which gets their links."""
+    """Partitions, and child tables that add no column, are read with their parent, which gets their links."""
     found = {row[0]: row[1:] for row in connection.execute(_POSTGRES_TABLES).fetchall()}
 
     def whole(oid: int) -> int:
@@ -155,21 +155,21 @@ def _postgres(connection: Any) -> Catalogue:
 
     wholes = {oid: whole(oid) for oid in found}
     names = {oid: named(*found[wholes[oid]][:2]) for oid in found}
-    with_heirs = {
+    inherited_from = {
         wholes[parent] for oid, (_, _, parent, *_) in found.items() if parent in found and wholes[oid] == oid
     }
     catalogue = Catalogue()
     for oid, (schema, table, _, _, required) in found.items():
         if wholes[oid] == oid:
             query = f"SELECT * FROM {quoted(schema, table)}"
-            if oid in with_heirs:
+            if oid in inherited_from:
                 query += (
                     f" WHERE tableoid IN ({', '.join(str(part) for part in found if wholes[part] == oid)})"
                 )
             catalogue.add_table(names[oid], query, required)
     for oid, columns, primary in [
         *connection.execute(_POSTGRES_KEYS),
-        *connection.execute(_POSTGRES_BLIND_KEYS),
+        *connection.execute(_POSTGRES_CASELESS_KEYS),
     ]:
         if wholes.get(oid) == oid:
             catalogue.add_key(names[oid], columns, primary)
@@ -205,11 +205,6 @@ def _mysql(connection: Any) -> Catalogue:
         *_, own, targets = zip(*group, strict=True)
         catalogue.add_link(name, own, parent, targets)
     return catalogue
-
-
-def named(schema: str, table: str) -> str:
-    """A table's name in a `Schema`."""
-    return table if schema in ("main", "public") else f"{schema}.{table}"
 
 
 def _as_declared(written: Iterable[str], declared: Iterable[str]) -> list[str]:

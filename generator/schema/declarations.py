@@ -7,10 +7,11 @@ from typing import Any
 
 from generator.errors import HundredfoldError
 from generator.quoting import backquoted, literal, quoted
-from generator.schema.catalogues import named, read_catalogue
+from generator.schema.catalogues import duckdb_listed, read_catalogue
 from generator.schema.definition import DeclaredColumn, DeclaredTable, Definition, Statement
 from generator.schema.pg_dump import dumped
 from generator.source.connections import Database
+from generator.source.database import named
 
 #: How the tables and schemas that an unfinished load has staged begin.
 STAGED = "_hundredfold_"
@@ -94,18 +95,13 @@ def _sqlite_statements(connection: Any, definition: Definition) -> Iterator[Stat
             yield Statement("index" if kind == "index" else "after", kind, name, sql, table)
 
 
-def _duckdb_listed(connection: Any, facts: str, catalogue: str, rest: str = "") -> list[Any]:
-    query = f"SELECT schema_name, {facts} FROM duckdb_{catalogue}() WHERE database_name = current_database()"
-    return list(connection.execute(f"{query} {rest}").fetchall())
-
-
 def _duckdb(connection: Any, names: list[str]) -> Iterator[tuple[str, DeclaredTable]]:
     tables = {
         (schema, name): DeclaredTable(_parts(schema, name), checks=list(_checks_in(create)))
-        for schema, name, create in _duckdb_listed(connection, "table_name, sql", "tables")
+        for schema, name, create in duckdb_listed(connection, "table_name, sql", "tables")
     }
     facts = "table_name, column_name, data_type, is_nullable, column_default, is_generated"
-    for schema, name, column, kind, nullable, default, generated in _duckdb_listed(
+    for schema, name, column, kind, nullable, default, generated in duckdb_listed(
         connection, facts, "columns", "ORDER BY column_index"
     ):
         if table := tables.get((schema, name)):
@@ -115,7 +111,7 @@ def _duckdb(connection: Any, names: list[str]) -> Iterator[tuple[str, DeclaredTa
             )
             table.checks += [f"{quoted(column)} IN {kind[4:]}"] * bool(re.fullmatch(r"ENUM\(.*\)", kind))
     facts = "table_name, index_name, expressions::VARCHAR[]"
-    for schema, name, index, parts in _duckdb_listed(connection, facts, "indexes", "AND NOT is_unique"):
+    for schema, name, index, parts in duckdb_listed(connection, facts, "indexes", "AND NOT is_unique"):
         table, columns = tables[schema, name], tuple(part.strip('"') for part in parts)
         if set(columns) <= {column.name for column in table.columns}:
             table.indexes[index] = columns
@@ -125,9 +121,9 @@ def _duckdb(connection: Any, names: list[str]) -> Iterator[tuple[str, DeclaredTa
 def _duckdb_statements(connection: Any, definition: Definition) -> Iterator[Statement]:
     def listed(kind: str, facts: str = "sql", rest: str = "") -> list[Any]:
         catalogue = "indexes" if kind == "index" else f"{kind}s"
-        return _duckdb_listed(connection, f"{kind}_name, {facts}", catalogue, f"{rest} ORDER BY {kind}_oid")
+        return duckdb_listed(connection, f"{kind}_name, {facts}", catalogue, f"{rest} ORDER BY {kind}_oid")
 
-    for (schema,) in _duckdb_listed(connection, "", "schemas", "AND NOT internal"):
+    for (schema,) in duckdb_listed(connection, "", "schemas", "AND NOT internal"):
         yield Statement("before", "schema", schema, f"CREATE SCHEMA IF NOT EXISTS {quoted(schema)}")
     for schema, name in listed("type", "", "AND NOT internal"):
         ((_, kind, *_),) = connection.execute(f"DESCRIBE SELECT NULL::{quoted(schema, name)}").fetchall()
@@ -144,7 +140,7 @@ def _duckdb_statements(connection: Any, definition: Definition) -> Iterator[Stat
         head = f"CREATE MACRO {quoted(schema, name)}({', '.join(map(quoted, parameters))}) AS"
         yield Statement("after", "macro", name, f"{head} {'TABLE ' * (kind == 'table_macro')}{body}")
     for kind, facts in (("table", "comment"), ("column", "table_name, comment")):
-        for schema, name, *table, text in _duckdb_listed(
+        for schema, name, *table, text in duckdb_listed(
             connection, f"{kind}_name, {facts}", f"{kind}s", "AND comment IS NOT NULL"
         ):
             sql = f"COMMENT ON {kind} {quoted(schema, *table, name)} IS {literal(text)}"

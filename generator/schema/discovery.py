@@ -181,12 +181,8 @@ class _Draft:
     def _add_key(self, name: str, key: Columns, primary: bool = False, found: bool = False) -> None:
         if self._has_key(name, key):
             return
-        table = self._tables[name]
-        table = replace(table, found=(*table.found, key)) if found else table
-        first = primary and not table.primary_key
-        self._tables[name] = (
-            replace(table, primary_key=key) if first else replace(table, unique=(*table.unique, key))
-        )
+        table = self._tables[name].with_key(key, primary)
+        self._tables[name] = replace(table, found=(*table.found, key)) if found else table
 
     def _drops_key(self, name: str, key: Columns, found: bool = False) -> bool:
         asked = {

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, is_number, is_text, unwrap, wrap
+from generator.arrays import decoded, flags, is_number, is_text, unwrap, wrap
 from generator.errors import HundredfoldError
 from generator.schema.structure import Columns, Link
 
@@ -39,9 +39,7 @@ def parent_rows(link: Link, tables: Mapping[str, pa.Table]) -> np.ndarray:
 
 def plain(table: pa.Table, name: str) -> pa.Array:
     """A column as one array with no dictionary or extension type, and with null for NaN."""
-    values = table[name].chunk(0) if table[name].num_chunks == 1 else table[name].combine_chunks()
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
+    values = decoded(table[name].chunk(0) if table[name].num_chunks == 1 else table[name].combine_chunks())
     if isinstance(values.type, pa.BaseExtensionType):
         values = values.storage
     if pa.types.is_nested(values.type):

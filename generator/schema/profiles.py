@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, is_number, is_text, unwrap, wrap
+from generator.arrays import is_number, is_text, unwrap, wrap
 from generator.schema import names
 from generator.schema.matching import codes, plain, spelled
+from generator.source.cells.patterns import matching
 
 _PROBE_VALUES = 500
 _LONGEST_KEY = 64
@@ -89,7 +90,7 @@ class Profile:
         """The share of the values that are text and match in full."""
         if not (self.is_text and len(self.some)):
             return 0
-        return float(flags(pc.match_substring_regex(self.some, f"^(?:{pattern})$")).mean())
+        return float(matching(self.some, pattern).mean())
 
 
 #: A table's columns by name, without those of lists and records.

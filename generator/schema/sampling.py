@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, wrap
+from generator.arrays import flags, masked, wrap
 from generator.errors import HundredfoldError
 from generator.schema.matching import plain, spelled
 from generator.schema.sources import Reader
 from generator.schema.structure import Columns, Link, Schema
-from generator.source.sampling import joined
+from generator.source.sampling import joined, priorities_of
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,6 @@ _OVERSIZE = 3
 _FEWEST_OWNERS = 10
 _MOST_ROUNDS = 12
 _RUN_ROWS = 16
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 #: Given a piece and the numbers of its rows, says which to keep.
 Choice = Callable[[pa.Table, np.ndarray], np.ndarray]
@@ -196,11 +195,10 @@ class _Sample:
                 log.warning(
                     f"The link {link} leads on and on, so the sample has it null in {cut.sum():,} rows."
                 )
-                kept = wrap(np.arange(len(cut)), valid=~cut)
                 for name in link.columns:
                     field = held.table.field(name).with_nullable(True)
                     place = held.table.column_names.index(name)
-                    held.table = held.table.set_column(place, field, held.table[name].take(kept))
+                    held.table = held.table.set_column(place, field, masked(held.table[name], ~cut))
 
     def _scan(self, name: str, choose: Choice) -> None:
         """Hold the chosen rows of a table, in place of any that were held."""
@@ -223,8 +221,8 @@ class _Sample:
 
 
 def _wins(numbers: np.ndarray, share: float) -> np.ndarray:
-    """An even sample, with the first row in it, that falls into step with no cycle in the rows."""
-    return numbers.astype(np.uint64) * _GOLDEN <= np.uint64(min(int(share * 2**64), 2**64 - 1))
+    """Which rows are in an even sample of this share. The first row always is."""
+    return priorities_of(numbers) <= np.uint64(min(int(share * 2**64), 2**64 - 1))
 
 
 def _keys(table: pa.Table, columns: Columns) -> pa.Array:

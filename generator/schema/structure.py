@@ -1,7 +1,7 @@
 """What is known of a database apart from its values."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 Columns = tuple[str, ...]
@@ -45,6 +45,12 @@ class Table:
     def keys(self) -> tuple[Columns, ...]:
         """The primary key, if there is one, and then the others."""
         return (self.primary_key, *self.unique) if self.primary_key else self.unique
+
+    def with_key(self, key: Columns, primary: bool) -> Self:
+        """With one more key, which is the primary one if it may be and there is none yet."""
+        if primary and not self.primary_key:
+            return replace(self, primary_key=key)
+        return replace(self, unique=(*self.unique, key))
 
 
 @dataclass(frozen=True)

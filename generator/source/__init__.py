@@ -24,14 +24,13 @@ from generator.source.tables import as_pieces, read_memory, spare_columns, tidy
 
 log = logging.getLogger(__name__)
 
-SOURCE_ROWS = b"hundredfold.source_rows"
+_SOURCE_ROWS = b"hundredfold.source_rows"
 
 
 def read(source: Any, options: ReadOptions | None = None) -> pa.Table:
     """A path, glob, URL or in-memory table as a typed table.
 
-    It has at least one row, unique names, and one chunk per column. If it is a sample, the schema's
-    metadata gives the source's number of rows under `SOURCE_ROWS`.
+    It has at least one row, unique names, and one chunk per column. It may be a sample: see `source_rows`.
     """
     options = options or ReadOptions()
     with _joining(source):
@@ -48,7 +47,12 @@ def read(source: Any, options: ReadOptions | None = None) -> pa.Table:
         f"{_label(source)} has {rows:,} rows, of which an even sample of {len(table):,} is used. "
         "To use more, give --sample-rows."
     )
-    return table.replace_schema_metadata({SOURCE_ROWS: str(rows)})
+    return table.replace_schema_metadata({_SOURCE_ROWS: str(rows)})
+
+
+def source_rows(table: pa.Table) -> int:
+    """The rows of the source that `read` made this table of, which are more if it is a sample."""
+    return int((table.schema.metadata or {}).get(_SOURCE_ROWS, len(table)))
 
 
 def read_column(source: Any, name: str, options: ReadOptions, most: int) -> pa.Array:

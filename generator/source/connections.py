@@ -10,6 +10,7 @@ from typing import Any
 
 from generator.errors import HundredfoldError
 from generator.passwords import split_secrets
+from generator.quoting import backquoted, quoted
 
 _ENGINES = {
     "postgresql": "postgres",
@@ -73,6 +74,10 @@ class Database:
     @property
     def file(self) -> Path:
         return Path(self.place).expanduser().absolute()
+
+    def quoted(self, *parts: str) -> str:
+        """An identifier as this engine reads it."""
+        return (backquoted if self.engine == "mysql" else quoted)(*parts)
 
     @contextmanager
     def connect(self, read_only: bool = False) -> Iterator[Any]:

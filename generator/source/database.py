@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from generator.errors import HundredfoldError, unknown
-from generator.quoting import backquoted, name_parts, quoted
+from generator.quoting import name_parts, quoted
 from generator.source.connections import Database
 from generator.source.cursors import BATCH_ROWS, as_stored, decimal_type, fetched, settled
 
@@ -67,35 +67,31 @@ def source_query(connection: Any, database: Database, table: str | None, query: 
 
 def list_tables(connection: Any, engine: str) -> list[tuple[str, str]]:
     """The schema and the name of each table and view."""
-    if engine == "mysql":
+    standard = "SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema"
+    listing = {
+        "sqlite": "SELECT 'main', name FROM sqlite_master"
+        " WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'",
         # To MySQL a schema is a database, and the URL names one.
-        listing = (
-            "SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema = DATABASE()"
-        )
-        return sorted(connection.execute(listing).fetchall())
-    listing = (
-        "SELECT 'main', name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
-        if engine == "sqlite"
-        else "SELECT table_schema, table_name FROM information_schema.tables"
-        " WHERE table_schema NOT IN ('pg_catalog', 'information_schema')"
-    )
+        "mysql": f"{standard} = DATABASE()",
+    }.get(engine, f"{standard} NOT IN ('pg_catalog', 'information_schema')")
     return sorted(connection.execute(listing).fetchall())
+
+
+def named(schema: str, table: str) -> str:
+    """A table's name as users know it: without its schema, if that is the default one."""
+    return table if schema in ("main", "public") else f"{schema}.{table}"
 
 
 def _find_table(connection: Any, database: Database, table: str | None) -> str:
     """The table's quoted name. A database with a single table needs none given."""
     tables = list_tables(connection, database.engine)
-    is_mysql = database.engine == "mysql"
-    quote = backquoted if is_mysql else quoted
-    names = [
-        name if is_mysql or schema in ("main", "public") else f"{schema}.{name}" for schema, name in tables
-    ]
+    names = [name if database.engine == "mysql" else named(schema, name) for schema, name in tables]
     if table is None:
         if len(tables) == 1:
-            return quote(*tables[0])
+            return database.quoted(*tables[0])
         held = ", ".join(names[:30]) or "no tables"
         raise HundredfoldError(f"Name the table to read, or give a query. {database} holds: {held}.")
-    name = quote(*name_parts(table))
+    name = database.quoted(*name_parts(table))
     try:
         connection.execute(f"SELECT 1 FROM {name} LIMIT 0")
     except Exception:

@@ -17,7 +17,7 @@ _POSTGRES_DATABASE = """
 SELECT oid, datname, pg_postmaster_start_time(), pg_is_in_recovery() FROM pg_database
 WHERE datname = current_database()
 """
-# The given relations, their partitions and heirs, and those that their views select from.
+# The given relations, their partitions and child tables, and those that their views select from.
 _POSTGRES_REACH = """
 WITH RECURSIVE uses(reader, used) AS (
   SELECT inhparent, inhrelid FROM pg_inherits

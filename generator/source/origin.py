@@ -6,7 +6,6 @@ from hashlib import sha256
 from typing import Any
 
 from generator.errors import HundredfoldError
-from generator.quoting import backquoted, quoted
 from generator.source.connections import Database
 from generator.source.database import list_tables, source_query
 from generator.source.lineage import reads
@@ -32,7 +31,7 @@ class Origin:
     def of(cls, database: Database, table: str | None = None, query: str | None = None) -> "Origin":
         """With no table or query, all of the database counts as read."""
         with database.connect(read_only=True) as connection:
-            relations = _relations(connection, database.engine)
+            relations = _relations(connection, database)
             if table or query:
                 named = _named_in(source_query(connection, database, table, query), database.engine)
                 relations = {
@@ -49,7 +48,7 @@ class Origin:
                 f"{target} is the source of these rows, and is only ever read. Load them into a new database."
             )
         with target.connect(read_only=True) as connection:
-            present = [sql for sql in _relations(connection, target.engine) if sql in self.relations]
+            present = [sql for sql in _relations(connection, target) if sql in self.relations]
         if any(reads(target, None, f"SELECT * FROM {sql} LIMIT 0", target, table) for sql in present):
             raise HundredfoldError(
                 f"These rows were learnt from the table {table!r}, so replacing it would destroy the real "
@@ -57,10 +56,9 @@ class Origin:
             )
 
 
-def _relations(connection: Any, engine: str) -> dict[str, str]:
+def _relations(connection: Any, database: Database) -> dict[str, str]:
     """Each table's and view's own name, by its full name in SQL."""
-    quote = backquoted if engine == "mysql" else quoted
-    return {quote(schema, name): name for schema, name in list_tables(connection, engine)}
+    return {database.quoted(*parts): parts[1] for parts in list_tables(connection, database.engine)}
 
 
 def _named_in(query: str, engine: str) -> set[str]:

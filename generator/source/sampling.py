@@ -8,9 +8,13 @@ import pyarrow as pa
 from generator.arrays import wrap
 from generator.source import limits
 
-# Row r has the priority r x this, modulo 2^64, and the lowest stay. The golden ratio spreads them evenly
-# at every share, and doesn't fall into step with a weekly or hourly cycle as "every kth row" does.
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+def priorities_of(rows: np.ndarray) -> np.ndarray:
+    """Row numbers times the golden ratio, modulo 2^64. The rows of lowest priority are a sample.
+
+    It is even at every share, and doesn't fall into step with a weekly cycle as "every kth row" does.
+    """
+    return rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 
 
 def sample(pieces: Iterable[pa.Table], rows: int | None) -> tuple[pa.Table, int]:
@@ -20,7 +24,7 @@ def sample(pieces: Iterable[pa.Table], rows: int | None) -> tuple[pa.Table, int]
     highest = np.uint64(2**64 - 1)
     seen = size = count = width = 0
     for piece in pieces:
-        priority = np.arange(seen, seen + len(piece), dtype=np.uint64) * _GOLDEN
+        priority = priorities_of(np.arange(seen, seen + len(piece)))
         seen, size, width = seen + len(piece), size + piece.nbytes, max(width, piece.num_columns)
         most = rows or _affordable(width, size / seen)
         if not (kept := priority <= highest).all():

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, unwrap, wrap
+from generator.arrays import flags, masked, unwrap, wrap
 from generator.kernels.random import hashed, stream, uniform
 from generator.values.learnt import require, require_indices
 from generator.values.minter import Minter, Request
@@ -55,8 +55,7 @@ class Field(Minter, form="field"):
         if self.distinct:
             serials = serials // self.period * self.distinct + looks
         made = self.minter.mint(Request(serials, looks, stream(request.key, self.stream), request.fresh))
-        made = as_type(made, self.type.type)
-        return made if valid.all() else made.take(wrap(np.arange(len(valid)), valid=valid))
+        return masked(as_type(made, self.type.type), valid)
 
 
 def as_type(made: pa.Array, type_: pa.DataType) -> pa.Array:

@@ -12,7 +12,7 @@ from pyarrow import csv, parquet
 
 from generator.errors import HundredfoldError
 from generator.options.source import ReadOptions
-from generator.source import SOURCE_ROWS, limits, read, read_column
+from generator.source import limits, read, read_column, source_rows
 
 
 def test_typed_sources_keep_their_types(tmp_path):
@@ -90,7 +90,7 @@ def test_a_sample_is_even_ordered_and_the_same_from_any_format(tmp_path, caplog)
     assert len(rows) == 3000 and 0 < np.diff(rows).min() <= np.diff(rows).max() < 300
     for cycle in (2, 7, 24, 100):
         assert np.ptp(np.bincount(rows % cycle)) < 0.5 * 3000 / cycle
-    assert sample.schema.metadata == {SOURCE_ROWS: b"300000"}
+    assert source_rows(sample) == 300_000
     assert "300,000 rows" in caplog.text
     assert read(tmp_path / "t.csv", options).equals(sample)
 

@@ -61,8 +61,8 @@ def short(text: str, most: int = 16) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def number_axis(axis: Axis, ticks: int = 4) -> None:
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+def number_axis(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: _brief(value)))
 
 

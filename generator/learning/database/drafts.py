@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from generator.arrays import decoded
 from generator.columns import Column, recognise
 from generator.columns.category import Category
 from generator.columns.links import joint
@@ -167,7 +168,7 @@ def _find_sequences(graph: Graph, draft: Draft) -> None:
 def widened(draft: Draft, name: str, own: pa.Array, theirs: pa.Array) -> None:
     """Let a column hold all the values of the one that it repeats, which its own rows may not show."""
     old = draft.columns[name]
-    own, theirs = (a.dictionary_decode() if pa.types.is_dictionary(a.type) else a for a in (own, theirs))
+    own, theirs = decoded(own), decoded(theirs)
     both = pa.concat_arrays([own, theirs.cast(own.type, safe=False)])
     column = (
         as_kind(old.kind, name, both, old.reason.partition(", to ")[0])

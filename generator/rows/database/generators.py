@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import fresh, is_text, wrap
+from generator.arrays import fresh, is_text, masked, wrap
 from generator.columns import Column
 from generator.columns.minted import Minted
 from generator.errors import HundredfoldError
@@ -189,7 +189,7 @@ class GrownRows:
             values = minted.mint(serials, ticks.clip(0) if column.nullable else ticks, key, False, row)
         else:
             values = column.decode(ticks)
-        return values if valid.all() else values.take(wrap(np.arange(len(valid)), valid=valid))
+        return masked(values, valid)
 
     def _followed(self, column: Minted) -> list[str]:
         """The columns that a minted one follows. A shared value follows only what its rows agree on."""

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import is_text, wrap
+from generator.arrays import decoded, is_text, wrap
 from generator.errors import HundredfoldError
 from generator.kernels.random import permuted
 from generator.options.base import parse_count
@@ -28,7 +28,7 @@ class Reference:
         else:
             path, column, encoding = Referred.parse(name, text)
             ids = read_column(path, column, ReadOptions.parse({"encoding": encoding or "utf-8"}), MOST_IDS)
-            ids = ids.dictionary_decode() if pa.types.is_dictionary(ids.type) else ids
+            ids = decoded(ids)
             self._ids = pc.unique((ids.cast(pa.string()) if is_text(ids.type) else ids).drop_null())
             digest = blake2b(digest_size=16)
             for buffer in filter(None, self._ids.buffers()[1:]):

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
-from generator.arrays import fresh, wrap
+from generator.arrays import fresh, masked
 from generator.columns.minted import Entity, Minted
 from generator.columns.names import share_subject
 from generator.errors import HundredfoldError
@@ -261,5 +261,5 @@ class Serials:
                 values = column.mint(
                     serials, ticks[name].clip(0) if column.nullable else ticks[name], *how, row
                 )
-            arrays[name] = values if valid is None else values.take(wrap(np.arange(len(valid)), valid=valid))
+            arrays[name] = masked(values, valid)
         return arrays

@@ -22,14 +22,14 @@ _FEW_ROWS = 48
 _FIRST_LOOK = 4096
 
 
-def shuffle(rows: int, label: int = 0) -> np.ndarray:
-    """Row numbers in an order that depends on their count and the label alone. Don't write to them."""
-    return _small_shuffle(rows, label) if rows <= 2**16 else _small_shuffle.__wrapped__(rows, label)
+def shuffle(rows: int) -> np.ndarray:
+    """Row numbers in an order that depends on their count alone. Don't write to them."""
+    return _small_shuffle(rows) if rows <= 2**16 else _small_shuffle.__wrapped__(rows)
 
 
 @lru_cache(16)
-def _small_shuffle(rows: int, label: int) -> np.ndarray:
-    return permuted(stream("chance", label), rows, np.arange(rows)) if rows else np.arange(0)
+def _small_shuffle(rows: int) -> np.ndarray:
+    return permuted(stream("chance", 0), rows, np.arange(rows)) if rows else np.arange(0)
 
 
 def surprise(trials: ArrayLike, breaks: ArrayLike, chance: ArrayLike) -> np.ndarray:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types as is_a
 
+from generator.arrays import decoded
 from generator.errors import HundredfoldError
 from generator.quoting import quoted
 from generator.sinks.databases.batches import Stretch, as_json, encoded, rows_in, stretches, trial_stretches
@@ -43,7 +44,7 @@ class DuckDB:
 
     @staticmethod
     def encode(array: pa.Array) -> pa.Array:
-        return array.dictionary_decode() if is_a.is_dictionary(array.type) else array
+        return decoded(array)
 
     def insert(self, name: str, batches: Iterator[list[pa.Array]]) -> None:
         """One statement, since DuckDB keeps what many statements insert in memory until the commit."""

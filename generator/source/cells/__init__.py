@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, wrap
+from generator.arrays import flags, masked, wrap
 from generator.errors import HundredfoldError
 from generator.options.source import ReadOptions
 from generator.source.cells import missing
 from generator.source.cells.column import UntypedColumn, examine
-from generator.source.cells.patterns import first, matching, only
+from generator.source.cells.patterns import first, matching
 from generator.source.cells.reading import Reading
 from generator.threads import in_order
 
@@ -98,7 +98,7 @@ def _values(column: UntypedColumn, reading: Reading) -> pa.Array:
     """The reading, spread over all of the column's texts."""
     if reading.note:
         log.warning(f"The column {column.name!r} {reading.note}.")
-    return reading.values.take(only(wrap(np.cumsum(column.filled) - 1), column.filled))
+    return reading.values.take(masked(wrap(np.cumsum(column.filled) - 1), column.filled))
 
 
 def _text(column: UntypedColumn, spellings: set[str]) -> pa.Array:

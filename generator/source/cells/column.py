@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, unwrap, wrap
+from generator.arrays import flags, masked, unwrap, wrap
 from generator.errors import HundredfoldError
 from generator.options.source import ReadOptions
 from generator.source.cells import missing
 from generator.source.cells.codes import code_or_amount
 from generator.source.cells.numbers import read_numbers
-from generator.source.cells.patterns import first, matching, only
+from generator.source.cells.patterns import first, matching
 from generator.source.cells.reading import Reading
 from generator.source.cells.times import read_clocks, read_dates, read_durations, with_numbered_days
 
@@ -123,7 +123,7 @@ def _without_remarks(texts: pa.Array, counts: np.ndarray) -> tuple[pa.Array, str
 def _readings(texts: pa.Array, options: ReadOptions) -> list[Reading]:
     """The readings worth weighing: any that fits every text, or else all."""
     if matching(texts[:100], "(?i:true|false)").any():
-        truth = only(wrap(matching(texts, "(?i:true)")), matching(texts, "(?i:true|false)"))
+        truth = masked(wrap(matching(texts, "(?i:true)")), matching(texts, "(?i:true|false)"))
         return [Reading(truth, "booleans")]
     if not matching(texts[:100], _LIKE_A_VALUE).any():
         return []

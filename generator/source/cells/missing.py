@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from generator.arrays import flags
-from generator.source.cells.patterns import literal, matching, only
+from generator.arrays import flags, masked
+from generator.source.cells.patterns import literal, matching
 
 # Missing in any column.
 _NEVER_TEXT = r"|\\N|<NA>|#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"
@@ -20,7 +20,7 @@ _NO_VALUE = r"(?i:n[./]?a\.?|-?nan|null|none|nil|missing|unknown|#.*[!?]|[-.?\x{
 
 def without_certain(texts: pa.Array, given: list[str], as_text: bool) -> pa.Array:
     """The texts, with null for those that are missing whatever the column's type. `given` is --missing."""
-    return only(texts, ~matching(texts, "|".join(["" if as_text else _NEVER_TEXT, *map(literal, given)])))
+    return masked(texts, ~matching(texts, "|".join(["" if as_text else _NEVER_TEXT, *map(literal, given)])))
 
 
 def is_filled(texts: pa.Array) -> np.ndarray:
@@ -44,4 +44,4 @@ def without_spellings(texts: pa.Array, filled: np.ndarray, spellings: set[str]) 
     # Among other codes of two capitals, NA is Namibia or North America.
     if filled.any() and matching(texts, "[A-Z]{2}|EMEA|APAC|LATAM")[filled].mean() > 0.5:
         missing &= ~matching(texts, "NA")
-    return only(texts, ~missing)
+    return masked(texts, ~missing)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, unwrap, wrap
-from generator.source.cells.patterns import first, matching, only
+from generator.arrays import flags, masked, unwrap, wrap
+from generator.source.cells.patterns import first, matching
 from generator.source.cells.reading import Reading
 
 _PLAIN = r"-?(?:(?:0|[1-9]\d{0,17})(?:\.\d+)?)"
@@ -72,7 +72,7 @@ def _bare(texts: pa.Array, mark: str, group: str) -> pa.Array:
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (group == ",")
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}\d{{3}})+{lakhs})"
     number = rf"-?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,3}})?|-?(?i:inf|infinity)"
-    numbers = only(texts, matching(texts, number))
+    numbers = masked(texts, matching(texts, number))
     return pc.replace_substring(pc.replace_substring_regex(numbers, groups, ""), mark, ".")
 
 
@@ -93,7 +93,7 @@ def _exact(texts: pa.Array) -> pa.Array:
     if not _finer_than_floats(filled):
         floats = texts.cast(pa.float64())
         # An id such as 12e345 is no infinity.
-        return only(floats, ~(flags(pc.is_inf(floats)) & matching(texts, r".*\d")))
+        return masked(floats, ~(flags(pc.is_inf(floats)) & matching(texts, r".*\d")))
     scale = pc.max(pc.binary_length(pc.replace_substring_regex(filled, r"^[^.]*\.?", ""))).as_py()
     return texts.cast(pa.decimal128(38, scale)) if _fits(filled, pa.decimal128(38, scale)) else texts
 

@@ -4,17 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, wrap
+from generator.arrays import flags
 
 
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:
     """Which texts match the pattern from end to end."""
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
-
-
-def only(values: pa.Array, kept: np.ndarray) -> pa.Array:
-    """The values, with null in place of those not kept."""
-    return values if kept.all() else pc.if_else(wrap(kept), values, pa.nulls(len(values), values.type))
 
 
 def first(values: pa.Array, among: np.ndarray) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import flags, unwrap, wrap
-from generator.source.cells.patterns import first, matching, only
+from generator.arrays import flags, masked, unwrap, wrap
+from generator.source.cells.patterns import first, matching
 from generator.source.cells.reading import Reading
 
 _MONTHS = (
@@ -88,7 +88,7 @@ def with_numbered_days(reading: Reading, texts: pa.Array) -> Reading:
     real &= (ticks > ticks[dated].min() - _NEAR) & (ticks < ticks[dated].max() + _NEAR)
     if not real.any():
         return reading
-    values = only(wrap(ticks), dated | real).cast(kind)
+    values = masked(wrap(ticks), dated | real).cast(kind)
     if not (ticks[real] % _DAY).any():
         values = values.cast(reading.values.type)
     example = f"{first(texts, real)} was read as {values[int(real.argmax())].cast(pa.string())}"
@@ -105,16 +105,16 @@ def read_durations(texts: pa.Array) -> list[Reading]:
     ticks[found] *= np.where(matching(parts["sign"], "-"), -1, 1)
     if ticks.min() >= 0 and ticks.max() <= _DAY:
         return []
-    values = only(wrap(ticks), found).cast(pa.duration("us"))
+    values = masked(wrap(ticks), found).cast(pa.duration("us"))
     return [Reading(values if fraction.any() else values.cast(pa.duration("s")), "durations")]
 
 
 def read_clocks(texts: pa.Array) -> list[Reading]:
     """Times of day. With points for colons they need their seconds, or they would be numbers."""
-    found, parts = _extract(only(_plain(texts), ~matching(texts, r"\d+\.\d+")), _CLOCK)
+    found, parts = _extract(masked(_plain(texts), ~matching(texts, r"\d+\.\d+")), _CLOCK)
     ticks, valid = np.zeros(len(texts), np.int64), found.copy()
     ticks[found], valid[found] = _clock(parts)
-    return [Reading(only(wrap(ticks), valid).cast(pa.time64("us")), "times")]
+    return [Reading(masked(wrap(ticks), valid).cast(pa.time64("us")), "times")]
 
 
 def _plain(texts: pa.Array) -> pa.Array:
@@ -145,7 +145,7 @@ def _reading(count: int, spellings: list[Spelling], way: str) -> Reading:
         timed[found], zoned[found] = _given(parts["hour"]), _given(parts["zone"])
     if zoned.any() and (valid & ~zoned).any():
         note = "has times with and without an offset; those without were taken as UTC"
-    values = only(wrap(ticks), valid).cast(pa.timestamp("us", "UTC" if zoned.any() else None))
+    values = masked(wrap(ticks), valid).cast(pa.timestamp("us", "UTC" if zoned.any() else None))
     return Reading(values if timed.any() else values.cast(pa.date32()), "dates", way, note)
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import sqlglot
 from sqlglot import exp
 
-from generator.arrays import is_number, is_text
+from generator.arrays import decoded, is_number, is_text
 
 # It would warn of each statement that it can't parse or translate, which callers report in their own words.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -83,7 +83,7 @@ class Check:
         match node:
             case exp.Column():
                 array = rows[_named(node, rows.schema)]
-                return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+                return decoded(array)
             case exp.Literal() | exp.Boolean():
                 return pa.scalar(node.to_py())
             case exp.Cast():
