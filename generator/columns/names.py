@@ -6,7 +6,7 @@ _IDENTIFIER = "id|key|pk|uuid|guid|sku|serial|mrn"
 _NUMBERED = "no|nr|num|number|code|ref"
 _PLACE = (
     "city|town|village|state|province|region|county|country|district|borough|neighbou?rhood|zone|territory|"
-    "station|airport|zip|zipcode|postal|postcode|(wohn|geburts)?ort|stadt|(bundes)?land|plz|postleitzahl|ville|"
+    "island|station|airport|zip|zipcode|postal|postcode|(wohn|geburts)?ort|stadt|(bundes)?land|plz|postleitzahl|ville|"
     r"\w+stadt|(land)?kreis|bezirk|gemeinde|commune|pays|région|département|quartier|ciudad|provincia|pa[ií]s|"
     "municipio|barrio|localidad|citt[àa]|comune|regione|paese|cidade|município|bairro|(woon)?plaats|gemeente|"
     "stad|kommune?|kaupunki|miasto|powiat|kraj|m[ěe]sto|obec|okres|város|şehir|ilçe|ülke|kota|provinsi|"
@@ -14,7 +14,7 @@ _PLACE = (
 )
 _CLASSIFICATION = "icd|cpt|dx|diag|diagnosis|procedure|naics|sic|nace|mcc|type|category|class|model|version"
 _LABEL = (
-    f"{_CLASSIFICATION}|product|item|article|drug|medication|brand|species|genre|department|occupation|job|"
+    f"{_CLASSIFICATION}|product|item|article|drug|medication|brand|make|manufacturer|marke|marque|marca|species|genre|department|occupation|job|"
     "position|currency|abbreviation|abbr|diagnose|diagnostic|diagnóstico|diagnosi|produkt|artikel|produit|"
     "producto|prodotto|produto|kategorie|catégorie|categor[ií]a|диагноз|товар"
 )
@@ -32,6 +32,10 @@ _LAST = (
 )
 _HANDLE = "user ?name|login|handle|nickname|benutzername|usuario|логин"
 _SECRET = "password|passwd|pwd|passwort|kennwort|mot de passe|contraseña|senha|пароль|secret|token"
+_PLATE = (
+    r"(licen[cs]e|number|registration|vehicle|car) ?plate|^plate|(vehicle|car) reg(istration)?|vrm|"
+    r"\w*kennzeichen|immatriculation|matr[ií]cula|placa|targa|kenteken|госномер|车牌号?"
+)
 _REMARK = r"notes?|comments?|remarks?|bio|biography|message|notiz\w*|bemerkung\w*|[ck]omm?enta\w+|notas?"
 
 
@@ -127,6 +131,10 @@ def is_handle(name: str) -> bool:
 
 def is_secret(name: str) -> bool:
     return _says(name, f"({_SECRET})( hash)?$")
+
+
+def is_plate(name: str) -> bool:
+    return _says(name, f"({_PLATE})( ({_NUMBERED}))?$")
 
 
 def is_description(name: str) -> bool:

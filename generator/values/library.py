@@ -10,6 +10,7 @@ from collections.abc import Collection
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from runpy import run_path
 from typing import Any
 
 #: Each locale, and the countries where its names are at home: by code, by English name, and by others.
@@ -70,6 +71,18 @@ _LISTS: dict[str, list[tuple[str, ...]]] = {
         *(("datetime", key) for key in ("month", "day")),
     ],
 }
+_LISTS["things"] = [
+    *_LISTS["labels"],
+    *(("food", key) for key in ("dishes", "drinks", "fruits", "spices", "vegetables")),
+    ("datetime", "periodicity"),
+]
+#: The modules that list makers and products, and those lists.
+_BRANDS = [
+    ("transport", "AUTO_MANUFACTURERS"),
+    ("hardware", "MANUFACTURERS"),
+    ("development", "PROGRAMMING_LANGS"),
+    ("development", "OS"),
+]
 #: The library has a few words that no one wants to find in their data.
 _UNFIT = re.compile(
     r"sex(?!t)|porn|fuck|^fick|^dick$|^neger|pussy|penis|boob|breast|naked|fetish|hitler|terroris|murder|"
@@ -79,12 +92,23 @@ _UNFIT = re.compile(
 _ASCII = str.maketrans({"ß": "ss", "ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th"})
 
 
+def _datasets() -> Path:
+    spec = find_spec("mimesis")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "datasets"
+
+
+@cache
+def brands() -> frozenset[str]:
+    """Well-known makers and products, in lower case. Many are their founders' last names."""
+    lists = (run_path(str(_datasets() / "int" / f"{name}.py"))[key] for name, key in _BRANDS)
+    return frozenset(brand.lower() for some in lists for brand in some)
+
+
 @cache
 def _file(locale: str, name: str) -> dict[str, Any]:
     """A regional locale's file holds only what differs from its language's."""
-    spec = find_spec("mimesis")
-    assert spec and spec.origin
-    path = Path(spec.origin).parent / "datasets" / locale / f"{name}.json"
+    path = _datasets() / locale / f"{name}.json"
     own = json.loads(path.read_bytes()) if path.exists() else {}
     return _merged(_file(locale.partition("-")[0], name), own) if "-" in locale else own
 

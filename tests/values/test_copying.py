@@ -163,6 +163,51 @@ def test_a_few_lone_names_are_told_from_a_few_labels(values, kind):
     assert kinds_of({"x": values.split() * 30}) == {"x": kind}
 
 
+#: No list has most of these, so only their spelling tells.
+LONE = {
+    "last names": "McAllister Kowalczyk Feldman Hutchins Lindgren Przybylski Gunderson Delacroix",
+    "German last names": "Brinkmeier Hasselmann Kuhlenkamp Oberhuber Rademacher Stratmann Wiesinger",
+    "Russian last names": "Жильцов Кудряшова Мещеряков Пахомова Щеглов",
+    "three last names": "Lindqvist Henriksson Sandberg",
+    "last names in capitals": "TOMASELLI BERTOLINI GIANNOTTI FERRARESI MARCHETTI",
+    "last names in lower case": "mcallister henderson wilkerson gallagher robertson",
+    "initials and last names": "gharrison jwest pturner kmcbride",
+    "joined names": "leahhowe murphytimothy coopergary",
+    "dotted names": "jörg.kuhlmann émile.fournier agnieszka.wójcik",
+    "plates": "WA646RX JG693NH KP398OH",
+    "plates of one town": "M-KX-4827 M-TR-953 M-BD-7364 M-ZU-286",
+}
+
+
+@pytest.mark.parametrize("repeats", [4, 30, 400])
+@pytest.mark.parametrize("what", LONE)
+def test_a_lone_column_of_names_logins_or_plates_is_not_copied(what, repeats):
+    values = LONE[what].split()
+    made = grow({"x": values * repeats})["x"]
+    assert sum(value in values for value in made) < 0.01 * len(made)
+
+
+def test_a_header_can_show_plates_that_look_like_model_numbers():
+    assert kinds_of({"Kennzeichen": ["B-A 100", "B-A 101"] * 300}) == {"Kennzeichen": "entity"}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        "Metformin Lisinopril Atorvastatin Amlodipine Omeprazole Losartan",
+        "Ford Ferrari Suzuki Honda Porsche Bentley",
+        "Offen Bezahlt Storniert Versendet Geliefert",
+        "Mumbai Bangalore Chennai Kolkata Hyderabad Pune Jaipur Lucknow",
+        "Setosa Versicolor Virginica",
+        "login logout signup checkout pageview addtocart",
+        "nginx postgres redis kafka mongodb",
+        "RTX-3080 GTX-1660 RX-6800 RTX-4090",
+    ],
+)
+def test_labels_that_no_list_has_are_not_taken_for_names(values):
+    assert kinds_of({"x": values.split() * 300}) == {"x": "category"}
+
+
 @pytest.mark.parametrize("note", ["Он сказал что болит уже {} недель", "{}说膝盖疼了还没有好。"])
 def test_repeated_notes_in_other_scripts_are_not_copied(note):
     assert kinds_of({"x": [note.format(invented().lower()) for _ in range(40)] * 6}) == {"x": "text"}

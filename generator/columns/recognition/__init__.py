@@ -17,6 +17,7 @@ from generator.columns.recognition.documents import holds_only_labels, is_bytes,
 from generator.columns.recognition.minters import prepare_minters
 from generator.columns.recognition.number_kinds import as_amount, convincing_clock, guess_number
 from generator.columns.recognition.persons import further_roles
+from generator.columns.recognition.roles import role_of
 from generator.columns.recognition.strings import WIDELY, Strings, has_text
 from generator.columns.recognition.text_kinds import guess_text
 from generator.columns.time import time
@@ -73,7 +74,7 @@ def _roles(columns: list[Column], settled: set[str]) -> dict[str, Role]:
         if isinstance(column, Category) and column.distinct and has_text(column.values) and not column.ranked
         if column.kind == "text" or column.name not in settled
     ]
-    roles = {c.name: role for c in texts if c.kind == "text" and (role := Strings(c).role)}
+    roles = {c.name: role for c in texts if c.kind == "text" and (role := role_of(Strings(c)))}
     roles |= {c.name: Role.COMPANY for c in texts if c.reason == "as told" and names.is_company(c.name)}
     candidates = [column for column in texts if not names.is_identifier(column.name)]
     while further := further_roles(candidates, roles):

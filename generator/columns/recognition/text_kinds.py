@@ -1,11 +1,10 @@
 """Deciding what text is. It is minted unless there is a reason to copy it."""
 
 from generator.columns import names
-from generator.columns.recognition.strings import IDENTIFYING, Strings
+from generator.columns.recognition.roles import listed_names, role_of, spelt_role
+from generator.columns.recognition.strings import IDENTIFYING, MANY_IDS, Strings
 from generator.values import formats
 
-#: An identifier grows if it has this many values. Fewer are a fixed set, such as stores or plans.
-MANY_IDS = 50
 _AMOUNT = r"-?\p{Sc} ?-?[\d,.]+|-?[\d,.]+ ?(\p{Sc}|%)|-?[\d,.]+ [a-z]{1,3}|-?\d+\.\d+"
 _MOMENT = rf"(?:{formats.DATE})(?:[T ][\d:.+ APMZ-]*)?|{formats.TIME}|(?:19|20)\d\d[01]\d[0-3]\d"
 _BOUND = rf"\x22?(?:{_MOMENT}|-?\d+(?:\.\d+)?|-?infinity)?\x22?"
@@ -48,7 +47,7 @@ def guess_text(values: Strings) -> tuple[str, str]:
         names.is_personal(values.name) or names.is_first_name(values.name) or names.is_surname(values.name)
     )
     plain = values.is_small_set and not hinted and values.share(r"[A-Z]?[a-z_-]+|[ -~]{1,3}") == 1
-    if plain and not values.listed_names:
+    if plain and not (listed_names(values) or spelt_role(values)):
         return "category", "labels"
     if values.share(_MOMENT) > 0.9 or (values.share(_AMOUNT) > 0.9 and not _is_named_like_id(values.name)):
         return "category", "dates or amounts, left as text"
@@ -60,8 +59,8 @@ def guess_text(values: Strings) -> tuple[str, str]:
         return "category" if shared and values.share(r".*(?:\.0|::)/\d+") == 1 else "text", "networks"
     if identifiers := _identifiers(values):
         return "key" if values.unique else "entity", identifiers
-    if values.role:
-        return "text", values.role.value
+    if role := role_of(values):
+        return "text", role.value
     if values.share(formats.URL + ".?") > 0.5 and not (
         values.widely_shared and values.share(r"[^?@\d]*") == 1
     ):
@@ -91,6 +90,8 @@ def _identifiers(values: Strings) -> str:
         and values.share(rf"[+(]*\d[\d ()./-]{{5,}}(?:{formats.EXTENSION})?") > 0.5
     ):
         return "phone numbers"
+    if names.is_plate(values.name) and values.share(r".{4,16}") > 0.8 and values.share(r".*\d.*") > 0.5:
+        return "number plates"
     return "secrets" if names.is_secret(values.name) and values.share(r"\S{6,}") > 0.8 else ""
 
 
@@ -119,8 +120,10 @@ def _codes(values: Strings) -> str:
     if not values.widely_shared:
         return "codes that few rows share" if mixed or plates else ""
     # Labels with numbers in them start alike, or have a word.
-    drawn = plates and values.share(r".*\pL{4}.*") < 0.2 and values.share(r"(?:\D*\d){3}.*") > 0.7
-    return "random codes" if drawn and values.unrelated else ""
+    wordless = plates and values.share(r".*\pL{4}.*") < 0.2
+    varied = values.share(r"(?:\D*\d){3}.*") > 0.7 and values.unrelated
+    drawn = values.share(r"(?:\PL*\pL){2}.*") > 0.6 and values.look_drawn
+    return "random codes" if wordless and (varied or drawn) else ""
 
 
 def _are_public_codes(values: Strings) -> bool:
