@@ -140,7 +140,7 @@ def datecode(name: str, array: pa.Array, reason: str) -> "DateCode | None":
     by_month = bool(np.median(values) < 10**6)
     codes = values * 100 + 1 if by_month else values
     plausible = ((codes >= 18000101) & (codes <= 22001231)) | (codes // 10000 == 9999)
-    if np.count_nonzero(~(plausible & _are_dates(codes))) > _ODD * len(codes):
+    if np.count_nonzero(_are_dates(codes[plausible])) < (1 - _ODD) * len(codes):
         return None
     return DateCode(name, array, reason, by_month)
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from generator.arrays import unwrap, wrap
 from generator.columns.measure import Measure, Room, halves
 from generator.kernels.ticks import NULL
+from generator.ordering import stable_order
 
 HOUR, DAY, WEEK = 3600, 86400, 7 * 86400
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -125,12 +126,13 @@ class Moment(Time):
         # Each value may leap toward the next on its weekday. That would change the hour across a change
         # of clocks, and spoil firsts of the month.
         stretch, days = np.r_[0, np.cumsum(~open_ | (np.diff(local - values) != 0))], local // self.per(DAY)
-        order = np.lexsort((days % 7, stretch))
+        order = stable_order(stretch, days % 7)
         leaps = (
             (np.diff(stretch[order]) == 0) & (np.diff(days[order]) % 7 == 0) & (self.leap % self.step == 0)
         )
         back, ahead = halves(np.diff(days[order]) // 7 * (leaps & (not self.monthly)))
-        return Room(down, up, back[np.argsort(order)], ahead[np.argsort(order)])
+        places = np.argsort(order)
+        return Room(down, up, back[places], ahead[places])
 
     @cached_property
     def monthly(self) -> bool:

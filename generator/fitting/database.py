@@ -137,7 +137,7 @@ def _table_model(
     if any(not c.minted and c.name not in anchors and len(c.levels) > 1 for c in columns):
         method = METHODS[own.options.method]
         partners = balanced_partners(
-            find_graph(method.space(columns), classes, method.search(own.options), threads)
+            find_graph(method.space(columns), classes, method.search(own.options), threads), threads
         )
     bases = columns, [rule.on(by_name) for rule in own.rules], classes
     model = assemble(own, bases, partners, np.ones(len(classes), np.int32), {})

@@ -44,7 +44,8 @@ def fit_table(table: pa.Table, options: FitOptions, threads: int | None = None) 
     if method.base_weights:
         weights = method.base_weights(space, classes, method.search(options), threads)
     fitted = curves.fit_curves(reading.columns, reading.classes, options.tails, method.parametric, threads)
-    model = assemble(reading, (columns, rules, classes), method.pairing.partners_in(graph), weights, fitted)
+    partners = method.pairing.partners_in(graph, threads)
+    model = assemble(reading, (columns, rules, classes), partners, weights, fitted)
     model.skeleton = skeleton
     if method.stand_ins:
         sample = TableGenerator(model, RowOptions.parse({"rows": 2**20}), ticks_only=True).sample_ticks()

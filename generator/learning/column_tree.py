@@ -15,6 +15,7 @@ from generator.learning.new_values import intervals
 from generator.learning.regression import level_means, ridge
 from generator.learning.strata import Split, Strata
 from generator.learning.units import Units
+from generator.ordering import stable_order
 
 #: A tree splits on, and is steered by, this many of its first features. The rest only join the prediction.
 _SPLIT_FEATURES = 24
@@ -117,7 +118,7 @@ class ColumnTree:
     def _grow(self, bins: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Grow the tree, and return the units in the order of its nodes."""
         strata, order = self._strata, shuffled(stream("donors", self.target.column.name), len(labels))
-        order = order[np.argsort(strata.groups[order], kind="stable")].astype(np.uint32)
+        order = order[stable_order(strata.groups[order])].astype(np.uint32)
         smallest = int(np.clip(len(labels) // 8, 3, _LEAF_ROWS))
         nodes = np.pad(strata.nodes, ((0, 2 * (len(labels) // smallest)), (0, 0)))
         limits = smallest, self._closeness.least_worth, _LABEL_WEIGHT
@@ -186,13 +187,13 @@ class ColumnTree:
         lines = [split.line(split.feature.codes[self._rows]) for split in self._splits]
         own = self._strata.nodes_of(lines, len(codes)) - self._strata.first
         graded = self._graded[codes] & (own >= 0)
-        known = (own.astype(np.int64) << 32 | codes)[graded]
-        weights, known = self._weights[graded][np.argsort(known, kind="stable")], np.sort(known)
-        sizes, codes = np.bincount(known >> 32, weights, groups.max() + 1), known & 0xFFFFFFFF
+        rising = np.flatnonzero(graded)[stable_order(own[graded], codes[graded])]
+        own, codes, weights = own[rising], codes[rising], self._weights[rising]
+        sizes = np.bincount(own, weights, groups.max() + 1)
         places = ((np.cumsum(sizes) - sizes)[groups] + ranks * sizes[groups]).clip(0, weights.sum() - 1e-3)
         ticks = column.levels[codes.repeat(weights)[places.astype(np.intp)]]
         if new_values:
-            joined = np.diff(known >> 32) == 0
+            joined = np.diff(own) == 0
             room = intervals(column, codes, column.levels[codes], joined, leaps=True, owners=self._owners)
             room = room.repeat(weights, axis=0)
             quantiles.values_at(room, (column.step, column.leap), (places * 2**32).astype(np.uint64), ticks)
@@ -211,7 +212,7 @@ class ColumnTree:
 
 def _ranks_within(groups: np.ndarray, scores: np.ndarray, weights: np.ndarray, key: np.uint64) -> np.ndarray:
     """Each score's rank in its group, from 0 up to 1, at a random point of its weight's share."""
-    order, totals = np.lexsort((scores, groups)), np.bincount(groups, weights)
+    order, totals = stable_order(groups, scores), np.bincount(groups, weights)
     ends = np.empty(len(order))
     ends[order] = np.cumsum(weights[order])
     ranks = ends - weights * uniform(key, np.arange(len(order))) - (np.cumsum(totals) - totals)[groups]

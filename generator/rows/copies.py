@@ -19,4 +19,5 @@ def share_among(sample: Ticks, source: Sequence[Column]) -> float:
         return 0.0
     rows, twins = np.unique(row_hashes([column.ticks for column in compared]), return_counts=True)
     telling = rows[twins == 1] if len(compared) < len(source) else rows
-    return float(np.isin(row_hashes([sample[column.name] for column in compared]), telling).mean())
+    made = row_hashes([sample[column.name] for column in compared])
+    return float((np.searchsorted(telling, made) < np.searchsorted(telling, made, "right")).mean())

@@ -97,7 +97,7 @@ def test_loading_learns_nothing(saved, monkeypatch):
         "generator.fitting.reading.find_rules",
         "generator.kernels.learning.trees.grow",
         "generator.kernels.rows.neighbours.nearest",
-        "generator.rows.neighbours.graph.add_up",
+        "generator.kernels.rows.partners.rescale",
         "generator.kernels.rows.quantiles.spread_edges",
     ):
         with monkeypatch.context() as patch:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy import uint64
 
 from generator.kernels.hashing import below, mix
+from generator.kernels.instructions import prefetch
 from generator.kernels.jit import inlined, kernel
 from generator.kernels.learning.trees import FEATURE, LEFT, START, STOP, THRESHOLD
 
@@ -18,6 +19,8 @@ from generator.kernels.learning.trees import FEATURE, LEFT, START, STOP, THRESHO
 PREDICTION, PREVIOUS = 0, 1
 #: The fields of a cell in a two-way table: its share of its line, its weight, and the new rows so far.
 SHARE, WEIGHT, COUNT = range(3)
+#: Donors are fetched this many rows before they are tried.
+_AHEAD = 2
 
 
 class Donors(NamedTuple):
@@ -83,17 +86,28 @@ def draw(
     """
     (pairs, alone), (leaves, chosen, levels, scores) = tables, out
     turns, seen, drawn = np.zeros(len(nodes), np.int32), np.zeros(len(pairs)), 0.0
+    # Where leaves are known ahead, their donors can be on their way into the cache.
     for row in range(len(leaves)):
+        if new.previous[row] < 0:
+            prediction = new.prediction[row] + predictor.without_previous
+            leaves[row] = _leaf(nodes, leaves[row], new.bins[row], _count_below(predictor.cuts, prediction))
+    for row in range(len(leaves)):
+        ahead = min(row + _AHEAD, len(leaves) - 1)
+        node = np.int64(leaves[ahead])
+        prefetch(turns, node)
+        for attempt in range(1, tries):
+            donor = _any_donor(nodes, node, mix(key, uint64(ahead << 20 | attempt)))
+            prefetch(donors.level, donor)
+            prefetch(donors.residual, donor)
+
         bins, lines, before, weight = new.bins[row], new.lines[row], new.previous[row], new.weight[row]
         prediction = new.prediction[row] + predictor.without_previous
         if before >= 0:
             prediction = new.prediction[row] + predictor.slope * scores[before]
             bins[PREVIOUS], lines[0] = scale.fine[levels[before]] + 1, scale.coarse[levels[before]] + 1
-        bins[PREDICTION] = _count_below(predictor.cuts, prediction)
-        node = leaves[row]
-        while nodes[node, LEFT]:
-            node = nodes[node, LEFT] + (bins[nodes[node, FEATURE]] > nodes[node, THRESHOLD])
-        leaves[row], start, size = node, nodes[node, START], nodes[node, STOP] - nodes[node, START]
+            leaves[row] = _leaf(nodes, leaves[row], bins, _count_below(predictor.cuts, prediction))
+        node = np.int64(leaves[row])
+        start, size = nodes[node, START], nodes[node, STOP] - nodes[node, START]
         # Each round of a leaf starts at a donor of its own, or every variant would give a row the same one.
         first = below(mix(key, uint64(node << 32 | turns[node] // size)), uint64(size))
         donor, least = start + (turns[node] + np.int64(first)) % size, np.inf
@@ -104,7 +118,7 @@ def draw(
         for attempt in range(min(tries * weight, 4 * size - 3)):
             random = mix(key, uint64(row << 20 | attempt))
             if attempt:
-                donor = start + np.int64(below(random, uint64(size)))
+                donor = _any_donor(nodes, node, random)
             level, score = donors.level[donor], prediction + donors.residual[donor]
             if level < 0:
                 level, score = (
@@ -122,6 +136,20 @@ def draw(
         alone[levels[row], COUNT] += weight
         for line in lines:
             pairs[line, scale.coarse[levels[row]], COUNT] += weight
+
+
+@inlined
+def _leaf(nodes: np.ndarray, node: int, bins: np.ndarray, predicted_bin: int) -> int:
+    """The leaf under a node that a row with these bins falls in."""
+    bins[PREDICTION] = predicted_bin
+    while nodes[node, LEFT]:
+        node = nodes[node, LEFT] + (bins[nodes[node, FEATURE]] > nodes[node, THRESHOLD])
+    return node
+
+
+@inlined
+def _any_donor(nodes: np.ndarray, node: int, random: uint64) -> np.int64:
+    return nodes[node, START] + np.int64(below(random, uint64(nodes[node, STOP] - nodes[node, START])))
 
 
 @inlined

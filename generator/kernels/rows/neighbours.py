@@ -124,13 +124,3 @@ def _offer(
             best[at + 1], luck[at + 1], found[at + 1] = best[at], luck[at], found[at]
     if at < len(best):
         best[at], luck[at], found[at] = distance, tie, other
-
-
-@kernel
-def add_up(values: np.ndarray, neighbours: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
-    """For each point, the sum of the values of its neighbours, which are listed from its start on."""
-    for point in range(len(starts)):
-        total, stop = 0.0, starts[point + 1] if point + 1 < len(starts) else len(neighbours)
-        for edge in range(uint64(starts[point]), uint64(stop)):
-            total += values[neighbours[edge]]
-        out[point] = total

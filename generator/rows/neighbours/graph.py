@@ -1,17 +1,22 @@
 """From neighbours to partners: a table with a line for each base, from which a row draws one slot."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from generator.kernels.random import stream, uniform
-from generator.kernels.rows.neighbours import add_up
+from generator.kernels.rows import partners as kernels
+from generator.ordering import stable_order
 from generator.rows.neighbours.distance import Space
 from generator.rows.neighbours.search import Search, nearest
 from generator.rules.dependency import joint_codes
+from generator.threads import in_order
 
 _SELF_EDGE = 0.01
 _ROUNDS = 60
+#: The rows that a thread takes at a time.
+_PART_ROWS = 2**17
 
 
 class Graph(NamedTuple):
@@ -39,7 +44,7 @@ def find_graph(space: Space, classes: np.ndarray, search: Search, threads: int |
 
 def split_by(rows: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
     """These rows, class by class."""
-    rows = rows[np.argsort(classes[rows], kind="stable")]
+    rows = rows[stable_order(classes[rows])]
     return np.split(rows, np.flatnonzero(np.diff(classes[rows])) + 1)
 
 
@@ -53,43 +58,41 @@ def plain_partners(graph: Graph) -> np.ndarray:
     ).astype(np.uint32)
 
 
-def balanced_partners(graph: Graph) -> np.ndarray:
+def balanced_partners(graph: Graph, threads: int | None = None) -> np.ndarray:
     """Symmetric edges, weighted so that every row is a partner as often as it is a base."""
     rows, k = graph.neighbours.shape
     sizes = np.bincount(graph.twins, minlength=rows)
-    tails, heads = (
-        np.nonzero(graph.neighbours >= 0)[0],
-        graph.neighbours[graph.neighbours >= 0].astype(np.int64),
-    )
-    own = np.flatnonzero(sizes)
-    edges = np.sort(np.r_[tails * rows + heads, heads * rows + tails, own * (rows + 1)])
-    tails, heads = np.divmod(edges[np.r_[True, np.diff(edges) > 0]], rows)
-    starts = np.searchsorted(tails, own)
+    edges = np.zeros(rows + 1, np.int64), np.empty(2 * rows * k, np.uint32)
+    kernels.symmetric_edges(graph.neighbours, *edges)
+    parts = [slice(first, first + _PART_ROWS) for first in range(0, rows, _PART_ROWS)]
 
-    # Sinkhorn's scaling, in its symmetric form.
-    scales, sums, others = np.ones(rows), np.empty(len(own)), heads.astype(np.uint32)
+    def side_by_side(work: Callable[[slice], None]) -> None:
+        list(in_order(work, parts, threads if len(parts) > 1 else 1))
+
+    scales, rescaled = np.ones((2, rows))
     for _ in range(_ROUNDS):
-        add_up(scales, others, starts, sums)
-        scales[own] = np.sqrt(scales[own] * sizes[own] / (sums - (1 - _SELF_EDGE) * scales[own]))
-    weights = np.where(tails == heads, _SELF_EDGE, 1.0)
-    weights *= scales[heads] * scales[tails]
-    ends = np.cumsum(weights)
-    totals, firsts = np.zeros((2, rows))
-    totals[own], firsts[own] = np.add.reduceat(weights, starts), (ends - weights)[starts]
+        side_by_side(
+            lambda part: kernels.rescale(edges, _SELF_EDGE, sizes, scales, part.start, rescaled[part])
+        )
+        scales[:] = rescaled
 
-    # Evenly spaced points along each base's weights. Small tables get more, as their rounding shows.
-    slots = int(np.clip(2**16 // rows, max(k, 8 if k < 8 else 16), 1024))
-    points = (np.arange(slots) + 0.001 + 0.998 * uniform(stream("slots"), np.arange(rows))[:, None]) / slots
-    partners = heads[np.searchsorted(ends, firsts[graph.twins, None] + points * totals[graph.twins, None])]
-    return _shared_among_twins(partners, graph.twins, sizes).astype(np.uint32)
+    # Small tables get more slots, as their rounding shows.
+    partners = np.empty((rows, int(np.clip(2**16 // rows, max(k, 8 if k < 8 else 16), 1024))), np.uint32)
+    offsets = 0.001 + 0.998 * uniform(stream("slots"), np.arange(rows))
+    side_by_side(
+        lambda part: kernels.fill_slots(
+            edges, _SELF_EDGE, scales, graph.twins[part], offsets[part], partners[part]
+        )
+    )
+    return _shared_among_twins(partners, graph.twins, sizes)
 
 
 def _shared_among_twins(partners: np.ndarray, twins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The rows that stand at a point take the slots that name it in turn."""
-    crowded = sizes[partners] > 1
+    crowded = (sizes > 1)[partners]
     points = partners[crowded]
     turns = np.empty(len(points), np.int64)
-    turns[np.argsort(points, kind="stable")] = np.arange(len(points))
+    turns[stable_order(points)] = np.arange(len(points))
     turns %= sizes[points]
-    partners[crowded] = np.argsort(twins, kind="stable")[(np.cumsum(sizes) - sizes)[points] + turns]
+    partners[crowded] = stable_order(twins)[(np.cumsum(sizes) - sizes)[points] + turns]
     return partners

@@ -9,6 +9,7 @@ import numpy as np
 
 from generator.kernels.random import hashed, stream
 from generator.kernels.rows import neighbours as kernels
+from generator.ordering import stable_order
 from generator.rows.neighbours.distance import Space
 from generator.threads import in_order
 
@@ -16,8 +17,8 @@ log = logging.getLogger(__name__)
 
 #: The exact search is the faster up to about this many rows.
 EXACT_ROWS = 150_000
-#: The most points in a cluster of a local search.
-_LOCAL_ROWS = 8192
+#: The most points in a cluster of a local search. Among more points, a smaller cluster holds near ones too.
+_LOCAL_ROWS, _FEWEST_LOCAL_ROWS = 8192, 2048
 #: The points in a block, and the blocks in a page.
 _BLOCK, _PAGE = 128, 64
 #: Categories with more values than this are embedded as hashed codes of this length.
@@ -41,11 +42,12 @@ def nearest(space: Space, search: Search, threads: int | None) -> np.ndarray:
     if reach := min(k, size - 1):
         exact = search.how in ("exact", "local") or (search.how == "auto" and size <= EXACT_ROWS)
         find = _exact if exact or size <= 4 * k or not len(space.points) else _approximate
-        clusters = np.array_split(_clustered(space), -(-size // _LOCAL_ROWS) if search.how == "local" else 1)
+        local = min(_LOCAL_ROWS, max(_FEWEST_LOCAL_ROWS, 2**31 // size))
+        clusters = _clusters(space, local if search.how == "local" else size, threads)
 
         def within(rows: np.ndarray) -> None:
             near = find(
-                space._replace(points=space.points[:, rows]), reach, 1 if len(clusters) > 2 else threads
+                space._replace(points=space.points.take(rows, 1)), reach, 1 if len(clusters) > 2 else threads
             )
             found[rows, :reach] = np.where(near < 0, -1, rows[near])
 
@@ -71,30 +73,31 @@ def _exact(space: Space, k: int, threads: int | None) -> np.ndarray:
     return found
 
 
-def _clustered(space: Space) -> np.ndarray:
-    """An order in which each block of points is compact, so that a search reads little else.
+def _clusters(space: Space, most: int, threads: int | None) -> list[np.ndarray]:
+    """The points in clusters of at most that many, where each block is compact: a search reads little else.
 
-    As in a k-d tree, each stretch is cut in two along the feature in which it is widest.
+    As in a k-d tree, each stretch of the order is cut in two along the feature in which it is widest.
     """
-    order = np.arange(space.points.shape[1])
-    stretches = [(0, len(order))] if len(space.points) else []
-    while stretches:
-        start, stop = stretches.pop()
-        if stop - start <= _BLOCK:
-            continue
-        some = space.points[:, order[start : stop : (stop - start) // 64]]
+    order = np.arange(size := space.points.shape[1])
+
+    def halves(rows: np.ndarray) -> list[np.ndarray]:
+        """Reorder a stretch in place."""
+        some = space.points.take(rows[:: len(rows) // 64], 1)
         apart, penalties = np.abs(some - np.roll(some, some.shape[1] // 2, axis=1)), space.penalties[:, None]
         widths = np.where(penalties > 0, penalties * (apart > 0), apart).sum(1, dtype=np.float64)
-        line = space.points[widths.argmax(), order[start:stop]]
-        rising = np.argsort(line, kind="stable")
-        order[start:stop] = order[start:stop][rising]
+        line = space.points[widths.argmax()].take(rows)
+        rising = stable_order(line)
+        rows[:] = rows[rising]
         changes = np.flatnonzero(np.diff(line[rising])) + 1
         middle = changes[np.abs(changes - len(line) / 2).argmin()] if len(changes) else len(line) / 2
-        cut = start + _BLOCK * int(
-            np.clip(round(middle / _BLOCK), 1 + len(line) // _BLOCK // 16, (len(line) - 1) // _BLOCK)
-        )
-        stretches += [(start, cut), (cut, stop)]
-    return order
+        blocks = max(round(middle / _BLOCK), 1 + len(line) // _BLOCK // 16)
+        return np.split(rows, [_BLOCK * min(blocks, (len(line) - 1) // _BLOCK)])
+
+    stretches = [order] if len(space.points) else []
+    while stretches := [rows for rows in stretches if len(rows) > _BLOCK]:
+        busy = threads if size > _LOCAL_ROWS * len(stretches) else 1
+        stretches = [half for pair in in_order(halves, stretches, busy) for half in pair]
+    return np.array_split(order, -(-size // most))
 
 
 def _approximate(space: Space, k: int, threads: int | None) -> np.ndarray:
