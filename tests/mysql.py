@@ -25,7 +25,8 @@ def server():
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hundredfold-mariadb-")))
     shared = ["--no-defaults", f"--datadir={folder}/data", *["--user=root"] * (os.geteuid() == 0)]
     subprocess.run(["mariadb-install-db", *shared, "--skip-test-db"], check=True, capture_output=True)
-    (folder / "init.sql").write_text(f"GRANT ALL ON *.* TO tester@'{HOST}' IDENTIFIED BY '{PASSWORD}';")
+    login = f"tester@'{HOST}' IDENTIFIED BY '{PASSWORD}'"
+    (folder / "init.sql").write_text(f"GRANT ALL ON *.* TO {login} WITH GRANT OPTION;")
     (port,) = free_ports(1)
     own = [f"--port={port}", f"--bind-address={HOST}", f"--socket={folder}/socket", "--skip-name-resolve"]
     own += [

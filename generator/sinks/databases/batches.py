@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from generator.arrays import is_text
+from generator.arrays import is_text, unwrap, wrap
 from generator.errors import HundredfoldError
 from generator.sinks.databases.types import TITLES, held_as
 from generator.sinks.rows import Rows, most_rows
@@ -72,6 +74,13 @@ def encoded(
 def as_json(array: pa.Array, prefix: str = "") -> pa.Array:
     """Nested values as JSON. Decimals and times become strings, and bytes become hexadecimal."""
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_spelled).encode
+    if pa.types.is_list(array.type) and array.type.value_type == pa.string():
+        # The common case, such as tags, spells each distinct item once.
+        items = array.flatten().dictionary_encode(null_encoding="encode")
+        spelt = pa.array(map(encode, items.dictionary.to_pylist()), pa.string()).take(items.indices)
+        ends = np.r_[0, np.cumsum(unwrap(array.value_lengths().fill_null(0)))].astype(np.int32)
+        lists = pa.ListArray.from_arrays(wrap(ends), spelt, mask=array.is_null())
+        return pc.binary_join_element_wise(f"{prefix}[", pc.binary_join(lists, ", "), "]", "")
     values = array.to_pylist(maps_as_pydicts="strict")
     return pa.array([None if value is None else prefix + encode(value) for value in values], pa.string())
 

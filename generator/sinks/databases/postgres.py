@@ -147,8 +147,12 @@ class PostgresLoad(StagedLoad):
         return bool(_value(self.connection, "SELECT to_regclass(%s) IS NOT NULL", name))
 
 
-def send(connection: Any, into: str, rows: Rows, batches: Iterable[Stretch], advance: Advance) -> None:
-    with connection.cursor() as cursor, cursor.copy(f"COPY {into} FROM STDIN (FORMAT binary)") as copy:
+def send(
+    connection: Any, into: str, rows: Rows, batches: Iterable[Stretch], advance: Advance, freeze: bool = False
+) -> None:
+    """`freeze` is for a table that this transaction has made or truncated."""
+    statement = f"COPY {into} FROM STDIN (FORMAT binary, FREEZE {freeze})"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
         copy.write(HEADER)
         for start, stop in batches:
             copy.write(tuples(encoded(rows, (start, stop), "postgres", fields)))

@@ -11,7 +11,7 @@ from psycopg import DataError, IntegrityError, ProgrammingError, RawCursor, erro
 from generator.quoting import quoted
 from generator.sinks.databases.existing import Column, ExistingTable
 from generator.sinks.databases.tables import Key
-from generator.sinks.databases.types import is_list, sql_type
+from generator.sinks.databases.types import LEXEME, is_list, sql_type
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +86,7 @@ WHERE oid = $1::regtype
 # The categories of type, as in pg_type, that parse text and never round or cut it: enums, network addresses,
 # ranges, shapes, and such types as uuid, json and tsvector. They may spell a value in another way.
 _PARSED = ("E", "I", "R", "G", "U")
-# A search vector as the server prints it: quoted words, each with its positions and their weights.
-_TSVECTOR = r"^('([^'\\]|''|\\.)+'(:[1-9][0-9]*[A-D]?(,[1-9][0-9]*[A-D]?)*)?( |\Z))*\Z"
+_TSVECTOR = rf"^({LEXEME}( |\Z))*\Z"
 
 
 class PostgresTable(ExistingTable):
@@ -224,13 +223,13 @@ def advance_sequences(connection: Any, table: str, numbers: dict[str, str], sour
     for name, sequence, rises, least, most in RawCursor(connection).execute(_SEQUENCES, [table]).fetchall():
         if name not in numbers:
             continue
-        value = numbers[name]
-        furthest = f"least(max({value}), {most})" if rises else f"greatest(min({value}), {least})"
+        # A bare max or min, which an index can answer.
+        end, within = ("max", f"least(n, {most})") if rises else ("min", f"greatest(n, {least})")
         try:
             with connection.transaction():
                 RawCursor(connection).execute(
-                    f"SELECT setval($1::regclass, n::bigint) FROM {sequence},"
-                    f" (SELECT {furthest} FROM {source} HAVING count({value}) > 0) new(n)"
+                    f"SELECT setval($1::regclass, {within}::bigint) FROM {sequence},"
+                    f" (SELECT {end}({numbers[name]}) FROM {source}) new(n)"
                     f" WHERE n {'>=' if rises else '<='} last_value",
                     [sequence],
                 )

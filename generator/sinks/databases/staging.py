@@ -112,7 +112,7 @@ def in_parallel(
     with ExitStack() as stack:
         opened = [connection]
         # A server with no more connections to give is loaded over those that it gave.
-        with suppress(connection.OperationalError):
+        with suppress(*[] if database.is_file else [connection.OperationalError]):
             for _ in first[1:]:
                 opened.append(stack.enter_context(closing(database.open())))
         pool = stack.enter_context(ThreadPoolExecutor(len(opened)))

@@ -22,6 +22,8 @@ _WIDER = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0
 _MOST_DIGITS = {"duckdb": 38, "snowflake": 38, "spark": 38, "mysql": 65}
 # A decimal of up to this many digits is recovered exactly from the nearest float.
 FLOAT_DIGITS = 15
+#: One word of a PostgreSQL search vector as the server prints it: in quotes, with its positions and weights.
+LEXEME = r"'([^'\\]|''|\\.)+'(:[1-9][0-9]*[A-D]?(,[1-9][0-9]*[A-D]?)*)?"
 
 # Types are named as in DuckDB and translated by sqlglot...
 _NAMES = {

@@ -2,16 +2,20 @@
 
 import json
 from itertools import product
+from uuid import uuid4
 
 import pyarrow as pa
 import pytest
 
 import generator
 from generator.errors import HundredfoldError
+from generator.fitting.opening import open_model
+from generator.job.generate import generate
 from generator.job.load import load_folder
 from generator.options.database import DatabaseOptions
 from generator.schema.catalogues import read_catalogue
 from generator.source.connections import Database
+from tests.postgres import PASSWORD
 from tests.sinks.databases.clubs import ENGINES, ask, contents, counts, empty, filled, migrated, run_script
 
 
@@ -207,3 +211,33 @@ def test_what_another_engine_cannot_take_is_named(tmp_path, caplog):
         "Not carried over: the default of notes.at, the index early, ON DELETE CASCADE in notes."
         in caplog.text
     )
+
+
+@pytest.mark.parametrize("is_migrated", [False, True])
+@pytest.mark.parametrize("engine", ["postgres", "mysql"])
+def test_a_dry_run_finds_that_the_user_may_only_read(sources, engine, is_migrated, hundredfold, tmp_path):
+    (_, model), target = sources("sqlite"), (migrated if is_migrated else str)(empty(engine, tmp_path))
+    model.save(file := tmp_path / "clubs.model")
+    reader, words = f"r{uuid4().hex[:12]}", ("generate", file, "--scale", 2, "--dry-run", "--out")
+    if engine == "postgres":
+        ask(target, f"CREATE USER {reader} PASSWORD '{PASSWORD}' IN ROLE pg_read_all_data")
+    else:
+        ask(target, f"CREATE USER {reader} IDENTIFIED BY '{PASSWORD}'", f"GRANT SELECT ON * TO {reader}")
+    before = declared(target)
+    assert "denied" in hundredfold(*words, target.replace("tester", reader), fails=True).stderr
+    assert "Table visits: 1,200" in hundredfold(*words, target).stdout
+    assert declared(target) == before
+
+
+def test_a_new_duckdb_file_appears_only_when_it_is_whole(sources, tmp_path):
+    def interrupt(rows, total):
+        assert not (tmp_path / "big").exists()
+        raise KeyboardInterrupt
+
+    given = {"out": f"duckdb:///{tmp_path}/big", "scale": 2}
+    with pytest.raises(KeyboardInterrupt):
+        generate(model := open_model(sources("sqlite")[0], {}), given, interrupt)
+    assert not list(tmp_path.iterdir())
+    generate(model, given)
+    assert [path.name for path in tmp_path.iterdir()] == ["big"]
+    assert ask(given["out"], "SELECT index_name FROM duckdb_indexes()") == [("by_member",)]

@@ -118,7 +118,7 @@ class Interrupted(BaseException):
     pass
 
 
-def interrupt(model, given):
+def interrupt(model, given, threads=1):
     done = []
 
     def progress(rows, total):
@@ -127,7 +127,7 @@ def interrupt(model, given):
             raise Interrupted
 
     with pytest.raises(Interrupted):
-        generate(model, given | {"threads": 1}, progress)
+        generate(model, given | {"threads": threads}, progress)
 
 
 def test_another_load_clears_away_an_interrupted_one(source, postgres):
@@ -156,3 +156,14 @@ def test_an_interrupted_load_shows_nothing_and_ends_as_an_undisturbed_one(
     generate(model, given)
     assert contents(target) == contents(calm)
     assert ("Resuming" in caplog.text) == (engine in ("postgres", "mysql"))
+
+
+def test_rows_are_frozen_and_a_load_resumes_over_other_connections(tmp_path, monkeypatch):
+    """Short stretches make all connections share the largest table, until the run that has just one."""
+    monkeypatch.setattr(transfer, "BATCH_BYTES", 1000)
+    model = open_model(filled(empty("sqlite", tmp_path)), {})
+    generate(model, {"out": (calm := new_database()), "scale": 5, "threads": 1})
+    assert query(calm, "SELECT relallvisible = relpages FROM pg_class WHERE relname = 'members'") == [(True,)]
+    interrupt(model, given := {"out": new_database(), "scale": 5}, threads=2)
+    generate(model, given | {"threads": 1})
+    assert contents(given["out"]) == contents(calm) and dump(given["out"]) == dump(calm)

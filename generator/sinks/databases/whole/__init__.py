@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from hashlib import sha256
 
 from generator.schema.definition import Blueprint
 from generator.sinks.databases.batches import encoded, trial_stretches
 from generator.sinks.databases.staging import Advance
-from generator.sinks.databases.whole.embedded import DuckDBTransfer, SQLiteTransfer
+from generator.sinks.databases.whole.duckdb_file import DraftTransfer, drafted
+from generator.sinks.databases.whole.embedded import DuckDBTransfer, SQLiteTransfer, check_writable
 from generator.sinks.databases.whole.plan import Plan, creation, plan_load
 from generator.sinks.databases.whole.transfer import Transfer
 from generator.sinks.rows import Rows
@@ -27,8 +29,12 @@ def load(
     """Put all the rows in the database, or none, and say how many that was."""
     database = Database.at(url)
     job = sha256(repr([if_exists, *(rows.fingerprint for rows in tables.values())]).encode()).hexdigest()
-    with database.connect() as connection:
-        transfer = _transfer(database.engine)(database, connection, threads, progress)
+    is_drafted = database.engine == "duckdb" and _is_new_file(database)
+    if is_drafted:
+        check_writable(database)
+    with (drafted if is_drafted else nullcontext)(database) as place, place.connect() as connection:
+        kind = DraftTransfer if is_drafted else _transfer(database.engine)
+        transfer = kind(place, connection, threads, progress)
         if transfer.begin(job):
             return 0
         plan = plan_load(tables, blueprint, transfer.target(), if_exists, transfer.ask)
@@ -39,12 +45,18 @@ def load(
 def check(tables: Mapping[str, Rows], blueprint: Blueprint, url: str, if_exists: str) -> None:
     """Give the refusals and the notices with which `load` would begin, and write nothing."""
     database = Database.at(url)
-    if database.is_file and database.file.parent.is_dir() and not database.file.exists():
+    if _is_new_file(database):
+        check_writable(database)
         _announced(creation(tables, blueprint, database.engine), database.engine)
         return
     with database.connect(read_only=True) as connection:
         transfer = _transfer(database.engine)(database, connection, None, lambda rows: None)
-        _announced(plan_load(tables, blueprint, transfer.target(), if_exists, transfer.ask), database.engine)
+        plan = plan_load(tables, blueprint, transfer.target(), if_exists, transfer.ask)
+    transfer.check_rights(_announced(plan, database.engine))
+
+
+def _is_new_file(database: Database) -> bool:
+    return database.is_file and database.file.parent.is_dir() and not database.file.exists()
 
 
 def _announced(plan: Plan, engine: str) -> Plan:

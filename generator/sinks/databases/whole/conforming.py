@@ -12,12 +12,14 @@ from xxhash import xxh3_64_hexdigest
 from generator.arrays import is_number, is_text
 from generator.errors import HundredfoldError
 from generator.schema.definition import DeclaredColumn, DeclaredTable
+from generator.sinks.databases.types import LEXEME
 from generator.sinks.databases.whole.checks import Check, understood
 from generator.sinks.rows import Rows
 
 #: An identifier with room for this many characters can be shortened and stay distinct.
 SHORTENABLE = 20
 _SAMPLE_ROWS = 2000
+_ROW_HEADER_BYTES = 28
 _FLOATS = {"real": pa.float32(), "double precision": pa.float64()}
 
 
@@ -47,6 +49,8 @@ class ConformingRows:
         self.bounds, self.format = getattr(rows, "bounds", [0]), getattr(rows, "format", None)
         sample = self._fitted(0, min(self.count, _SAMPLE_ROWS), dictionaries=False)
         self.schema = sample.schema
+        #: About how many bytes the rows take in a database.
+        self.size = self.count * (sample.nbytes / max(1, len(sample)) + _ROW_HEADER_BYTES)
         self.checks = understood(filter(None, [*table.checks, table.coverage]), engine, sample)
         keys = {
             limit.column.name
@@ -112,6 +116,8 @@ def _fitted(array: pa.Array, limits: Limits) -> pa.Array:
         array = pc.add_checked(array.cast(pa.int64()), limits.offset)
     if column.length and (is_text(array.type) or pa.types.is_integer(array.type)):
         return _shortened(array.cast(pa.string()), limits.length or column.length, limits.is_key)
+    if column.base == "tsvector" and is_text(array.type):
+        return _as_search_vectors(array.cast(pa.string()))
     if not is_number(array.type):
         return array
     if column.bits:
@@ -142,6 +148,24 @@ def _shortened(array: pa.Array, length: int, is_key: bool) -> pa.Array:
 
     values = pa.array(map(short, array.filter(long).to_pylist()), pa.string())
     return pc.replace_with_mask(array, long, values)
+
+
+def _as_search_vectors(array: pa.Array) -> pa.Array:
+    """Text composed of pieces of PostgreSQL's search vectors keeps its whole lexemes, and the other pieces'
+    first words. The server would take far longer to parse it as prose."""
+    is_whole = pc.match_substring_regex(array, f"^({LEXEME}( |$))*$").fill_null(True)
+    if is_whole.false_count == 0:
+        return array
+    lists = pc.ascii_split_whitespace(array.filter(pc.invert(is_whole)))
+    pieces = lists.flatten().dictionary_encode()
+    words = pc.replace_substring_regex(
+        pc.utf8_lower(pieces.dictionary), r"^[^\pL\pN]*([\pL\pN]*).*$", r"'\1'"
+    )
+    lexemes = pc.if_else(pc.match_substring_regex(pieces.dictionary, f"^{LEXEME}$"), pieces.dictionary, words)
+    # Each with the space that follows it, so that a piece with no word leaves nothing.
+    spaced = pc.if_else(pc.equal(lexemes, "''"), "", pc.binary_join_element_wise(lexemes, "", " "))
+    joined = pc.binary_join(pa.ListArray.from_arrays(lists.offsets, spaced.take(pieces.indices)), "")
+    return pc.replace_with_mask(array, pc.invert(is_whole), joined)
 
 
 def _as_decimal(array: pa.Array, precision: int, scale: int, is_key: bool) -> pa.Array:

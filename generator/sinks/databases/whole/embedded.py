@@ -1,5 +1,6 @@
 """A whole database into SQLite or DuckDB, in one transaction."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,7 +14,15 @@ from generator.sinks.databases.batches import encoded, rows_in, stretches
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.transfer import Transfer
-from generator.threads import in_order
+from generator.source.connections import Database
+from generator.threads import in_order, usable_cores
+
+
+def check_writable(database: Database) -> None:
+    """A journal goes beside the file."""
+    for path in (database.file, database.file.parent):
+        if path.exists() and not os.access(path, os.W_OK):
+            raise HundredfoldError(f"You may not write to {path}. Give --out another place.")
 
 
 class EmbeddedTransfer(Transfer):
@@ -21,13 +30,16 @@ class EmbeddedTransfer(Transfer):
 
     _loader: embedded.SQLite | embedded.DuckDB
 
+    def check_rights(self, plan: Plan) -> None:
+        check_writable(self.database)
+
     def _own(self, plan: Plan) -> list[Statement]:
         """The target's own statements for the tables that it has."""
         target, places = self.target(), {rows.table.parts for rows in plan.tables.values()}
         names = {name.lower() for name, table in target.tables.items() if table.parts in places}
         return [s for s in own_statements(self.connection, target) if (s.table or "").lower() in names]
 
-    def _execute(self, statements: list[Statement]) -> None:
+    def execute(self, statements: list[Statement]) -> None:
         for statement in statements:
             self.connection.execute(statement.sql)
 
@@ -48,6 +60,8 @@ class EmbeddedTransfer(Transfer):
 
 class SQLiteTransfer(EmbeddedTransfer):
     def begin(self, job: str) -> bool:
+        # Further threads for the sorting that builds an index.
+        self.connection.execute(f"PRAGMA threads = {self.threads or usable_cores()}")
         self._loader = embedded.SQLite(self.connection)
         return False
 
@@ -56,12 +70,12 @@ class SQLiteTransfer(EmbeddedTransfer):
         suspended = [s for s in self._own(plan) if s.kind in ("trigger", "index") and not plan.statements]
         for statement in suspended:
             execute(f"DROP {statement.kind} {quoted(statement.name)}")
-        self._execute(plan.at("before"))
+        self.execute(plan.at("before"))
         for rows in plan.tables.values():
             if plan.replacing:
                 execute(f"DELETE FROM {self.name(rows)}")
             self._insert(self.name(rows), rows)
-        self._execute(plan.at("index") + suspended)
+        self.execute(plan.at("index") + suspended)
         self.attempt(plan.at("after"), self._make, self.connection.OperationalError)
         # A schema that we made has only links that hold, or that the source itself broke.
         if not plan.statements and (broken := self.ask("SELECT * FROM pragma_foreign_key_check LIMIT 1")):
@@ -94,10 +108,6 @@ class DuckDBTransfer(EmbeddedTransfer):
         return False
 
     def run(self, plan: Plan) -> None:
-        from duckdb import Error
-
-        from generator.sinks.databases.duckdb_table import DuckDBTable
-
         execute, own = self.connection.execute, [] if plan.statements else self._own(plan)
         if plan.replacing:
             # DuckDB can't delete rows that were referred to when the transaction began.
@@ -108,18 +118,26 @@ class DuckDBTransfer(EmbeddedTransfer):
             for statement in own:
                 table = quoted(*self.target().tables[statement.table or ""].parts)
                 execute(f"DROP TRIGGER {quoted(statement.name)} ON {table}")
-        self._execute(plan.at("before") + [s for s in own if s.stage == "before"])
+        self.execute(plan.at("before") + [s for s in own if s.stage == "before"])
         for rows in plan.tables.values():
-            self._fill(rows)
-            DuckDBTable(
-                self.connection, self.table(rows), self.name(rows), self.name(rows)
-            ).advance_sequences()
-        self._execute(plan.at("index") + [s for s in own if s.stage != "before"])
+            self.fill(rows)
+        self.execute(plan.at("index") + [s for s in own if s.stage != "before"])
         execute("COMMIT")
-        # Afterwards, since one that fails would end the transaction.
-        self.attempt(plan.at("after"), execute, Error)
+        self.finish(plan)
 
-    def _fill(self, rows: ConformingRows) -> None:
+    def finish(self, plan: Plan) -> None:
+        """Make the views and the like. This follows the commit, since a failure would end a transaction."""
+        from duckdb import Error
+
+        self.attempt(plan.at("after"), self.connection.execute, Error)
+
+    def fill(self, rows: ConformingRows) -> None:
+        from generator.sinks.databases.duckdb_table import DuckDBTable
+
+        self._insert_by_levels(rows)
+        DuckDBTable(self.connection, self.table(rows), self.name(rows), self.name(rows)).advance_sequences()
+
+    def _insert_by_levels(self, rows: ConformingRows) -> None:
         """DuckDB refuses a row that refers to one of the same statement, so a hierarchy goes by levels."""
         execute, name, columns = self.connection.execute, self.name(rows), self.table(rows).listed()
         *_, schema, own = "main", *rows.table.parts

@@ -6,6 +6,7 @@ existing ones are changed only by DELETE and INSERT, in one transaction.
 
 import logging
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -20,7 +21,7 @@ from generator.sinks.databases.mysql import send, takes_files, wait_for_others
 from generator.sinks.databases.mysql_table import MySQLTable
 from generator.sinks.databases.staging import BATCH_BYTES, Advance
 from generator.sinks.databases.whole.plan import Plan
-from generator.sinks.databases.whole.transfer import StagedTransfer
+from generator.sinks.databases.whole.transfer import StagedTransfer, Step
 from generator.source.connections import message_of
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,16 @@ class MySQLTransfer(StagedTransfer):
         self._discard()
         return is_same
 
+    def check_rights(self, plan: Plan) -> None:
+        """The server checks a statement's rights as it prepares it."""
+        statements = [f"CREATE TABLE {_LEDGER} (line int)"]
+        for rows in () if plan.statements else plan.tables.values():
+            statements += [f"INSERT INTO {self.name(rows)} () VALUES ()"]
+            statements += [f"DELETE FROM {self.name(rows)}"] * plan.replacing
+        with self.database.connect() as connection:
+            for statement in statements:
+                connection.execute("PREPARE trial FROM %s", [statement])
+
     def run(self, plan: Plan) -> None:
         self._plan, self._takes_files = plan, takes_files(self.connection)
         self._staged = {name: f"`{STAGED}{plan.digest}_{n}`" for n, name in enumerate(plan.tables)}
@@ -59,7 +70,7 @@ class MySQLTransfer(StagedTransfer):
                 log.warning("Resuming an interrupted load.")
             else:
                 self._prepare()
-            self.take(list(self.copying(plan)))
+            self.take(list(self._series()))
             self._rename() if plan.statements else self._move_in()
         except (HundredfoldError, DataError, IntegrityError):
             # The same rows would fail again. Any other interruption leaves them for the next run.
@@ -81,6 +92,11 @@ class MySQLTransfer(StagedTransfer):
         for start, stop in cut(*stretch, rows_in(rows, BATCH_BYTES)):
             send(connection, self._staged[name], rows, (start, stop), self._takes_files, rows.columns)
             advance(stop - start)
+
+    def _series(self) -> Iterator[list[Step]]:
+        for name in self._plan.largest_first:
+            steps = self.copying(self._plan, name)
+            yield from ([step] for step in steps) if self.is_shared(self._plan, name, steps) else [steps]
 
     def _prepare(self) -> None:
         execute = self.connection.execute

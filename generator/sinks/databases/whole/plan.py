@@ -27,6 +27,8 @@ from generator.sinks.databases.whole.translation import (
 from generator.sinks.rows import Rows
 
 _MOST_NAMED = 12
+# Raised when a ledger's lines change their meaning, so that no load resumes from such a ledger.
+_LEDGER_FORMAT = 2
 #: Gives a query's first row in the target, or None.
 Ask = Callable[[str], Any]
 
@@ -45,10 +47,11 @@ class Plan:
     def digest(self) -> str:
         """Equal for two runs if one can go on with what the other staged."""
         tables = [(name, rows.fingerprint, list(rows.bounds)) for name, rows in self.tables.items()]
-        return sha256(repr((tables, self.statements)).encode()).hexdigest()[:16]
+        return sha256(repr((_LEDGER_FORMAT, tables, self.statements)).encode()).hexdigest()[:16]
 
-    def largest_first(self) -> list[tuple[str, ConformingRows]]:
-        return sorted(self.tables.items(), key=lambda pair: -pair[1].count * len(pair[1].schema))
+    @property
+    def largest_first(self) -> list[str]:
+        return sorted(self.tables, key=lambda name: -self.tables[name].size)
 
     def at(self, stage: str) -> list[Statement]:
         return [statement for statement in self.statements if statement.stage == stage]

@@ -5,54 +5,27 @@ back in one transaction. For existing tables the rows are staged, and one transa
 """
 
 import logging
-import re
 from contextlib import suppress
-from typing import Any
 
-import pyarrow as pa
-from psycopg import DataError, IntegrityError, ProgrammingError, RawCursor, errors
+from psycopg import DataError, IntegrityError, ProgrammingError, errors
 
 from generator.errors import HundredfoldError
 from generator.quoting import name_parts, quoted
 from generator.schema.declarations import STAGED
 from generator.schema.definition import Definition, Statement
-from generator.schema.pg_dump import NAME
-from generator.sinks.databases.batches import Stretch, cut, rows_in
-from generator.sinks.databases.postgres import SETTINGS, send, wait_for_others
-from generator.sinks.databases.postgres_table import PostgresTable, advance_sequences
-from generator.sinks.databases.staging import BATCH_BYTES, Advance
-from generator.sinks.databases.types import held_as
+from generator.sinks.databases.postgres import wait_for_others
+from generator.sinks.databases.postgres_table import advance_sequences
 from generator.sinks.databases.whole import postgres_catalogue as catalogue
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
-from generator.sinks.databases.whole.transfer import StagedTransfer, Step
+from generator.sinks.databases.whole.postgres_filling import HOME, LOAD_SETTINGS, PostgresFilling
 
 log = logging.getLogger(__name__)
 
 _LOCK = int.from_bytes(b"hundredf")
-_HOME = f"{STAGED}load"
-_SETTINGS = f"""{SETTINGS}; SET LOCAL check_function_bodies = off; SET LOCAL statement_timeout = 0;
-SET LOCAL standard_conforming_strings = on; SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL jit = off"""
-_RELATION = re.compile(rf"\b((?:TABLE|ON|REFERENCES|INDEX|PARTITION)(?: ONLY)? )({NAME})\.(?={NAME})")
-# The declared types whose binary form is the one that we send for an Arrow type.
-_SENT_AS = {
-    "bool": "boolean",
-    "int16": "smallint",
-    "int32": "integer",
-    "int64": "bigint",
-    "float": "real",
-    "double": "double precision",
-    "string": "text|json|varchar|character|character varying",
-    "binary": "bytea",
-    "date32[day]": "date",
-    "time64[us]": "time|time without time zone",
-    "timestamp[us]": "timestamp|timestamp without time zone",
-    "timestamp[us, tz=UTC]": "timestamptz|timestamp with time zone",
-    "duration[us]": "interval",
-}
 
 
-class PostgresTransfer(StagedTransfer):
+class PostgresTransfer(PostgresFilling):
     def begin(self, job: str) -> bool:
         wait_for_others(self.connection, _LOCK, "this database")
         return False
@@ -61,20 +34,22 @@ class PostgresTransfer(StagedTransfer):
         with self.connection.transaction():
             return super().target()
 
+    def check_rights(self, plan: Plan) -> None:
+        """By beginning the load, in a transaction that is rolled back."""
+        with self.database.connect() as self.connection:
+            wait_for_others(self.connection, _LOCK, "this database")
+            with self.connection.transaction(force_rollback=True):
+                self._prepare(plan)
+
     def run(self, plan: Plan) -> None:
-        self._plan, self._prefix = plan, f"{STAGED}{plan.digest}"
-        # A run that another has taken over from finds no ledger of this name.
-        self._ledger = f"{_HOME}.done_{plan.digest}"
         with self.connection.transaction():
-            self._prepare()
-        #: The hidden schema for each of the new tables' own.
-        self._homes: dict[str, str] = dict(self._rows(f"SELECT home, hidden FROM {_HOME}.homes"))
+            if self._prepare(plan):
+                log.warning("Resuming an interrupted load.")
+        self._homes = dict(self._rows(f"SELECT home, hidden FROM {HOME}.homes"))
         try:
-            self.take(list(self.copying(plan)))
-            if plan.statements:
-                self._constrain()
+            self.fill()
             with self.connection.transaction():
-                self.connection.execute(_SETTINGS)
+                self.connection.execute(LOAD_SETTINGS)
                 self._reveal() if plan.statements else self._move_in()
                 self._drop_staging()
         except (HundredfoldError, DataError, IntegrityError):
@@ -83,45 +58,33 @@ class PostgresTransfer(StagedTransfer):
                 self._discard()
             raise
 
-    def enter(self, connection: Any, line: str) -> bool:
-        # A crash may lose a late step, but its line in the ledger goes with it.
-        connection.execute(f"{_SETTINGS}; SET LOCAL synchronous_commit = off")
-        return bool(
-            connection.execute(
-                f"INSERT INTO {self._ledger} VALUES (%s) ON CONFLICT DO NOTHING", [line]
-            ).rowcount
-        )
-
-    def copy(self, name: str, stretch: Stretch, connection: Any, advance: Advance) -> None:
-        """Types such as uuid and arrays go through a temporary table, where the server converts them."""
-        rows = self._plan.tables[name]
-        table, batches = self.table(rows), cut(*stretch, rows_in(rows, BATCH_BYTES))
-        if all(map(_is_sent_as, rows.schema.types, (column.base for column in rows.columns))):
-            send(connection, f"{self._staged(name)} ({table.listed()})", rows, batches, advance)
-            return
-        connection.execute(f"{table.create(_HOME, keys=False, kind='TEMP TABLE')} ON COMMIT DROP")
-        send(connection, f"pg_temp.{_HOME}", rows, batches, advance)
-        PostgresTable(connection, table, self._staged(name), f"pg_temp.{_HOME}").insert()
-
-    def _prepare(self) -> None:
-        execute = self.connection.execute
-        execute(f"SELECT pg_advisory_xact_lock({-_LOCK}); {_SETTINGS}")
+    def _prepare(self, plan: Plan) -> bool:
+        """Make the ledger and the tables to be filled. True if an earlier run has left them."""
+        execute, self._plan = self.connection.execute, plan
+        # A run that another has taken over from finds no ledger of this name.
+        self._ledger = f"{HOME}.done_{plan.digest}"
+        execute(f"SELECT pg_advisory_xact_lock({-_LOCK}); {LOAD_SETTINGS}")
         if self._rows("SELECT 1 WHERE to_regclass($1) IS NOT NULL", self._ledger):
-            log.warning("Resuming an interrupted load.")
-            return
+            return True
         self._discard()
-        execute(f"CREATE SCHEMA {_HOME}; CREATE TABLE {self._ledger} (line text PRIMARY KEY)")
-        execute(f"CREATE TABLE {_HOME}.made (place serial, kind text, name text)")
-        execute(f"CREATE TABLE {_HOME}.homes (hidden text, home text)")
-        if self._plan.statements:
-            self._create()
-            return
+        execute(f"CREATE SCHEMA {HOME}; CREATE TABLE {self._ledger} (line text PRIMARY KEY)")
+        execute(f"CREATE TABLE {HOME}.made (place serial, kind text, name text)")
+        execute(f"CREATE TABLE {HOME}.homes (hidden text, home text)")
+        self._create() if plan.statements else self._create_staging()
+        # Autovacuum would only take cores from the load, and hold up each ALTER TABLE for a second.
+        execute(f"CREATE TABLE {HOME}.unvacuumed AS {catalogue.AUTOVACUUMED}")
+        for (table,) in self._rows(f"SELECT id::regclass::text FROM {HOME}.unvacuumed"):
+            execute(f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
+        return False
+
+    def _create_staging(self) -> None:
         for name, rows in self._plan.tables.items():
             columns = f"SELECT {self.table(rows).listed()} FROM {self.name(rows)}"
-            execute(f"CREATE TABLE {self._staged(name)} AS {columns} WITH NO DATA")
+            self.connection.execute(f"CREATE TABLE {self._staged(name)} AS {columns} WITH NO DATA")
         # So that a missing right stops the load at its start.
         with self.connection.transaction(force_rollback=True):
             self._suspend()
+            self._insert_staged()
 
     def _create(self) -> None:
         """Make the schema, note what it added, and hide its tables and views."""
@@ -131,50 +94,18 @@ class PostgresTransfer(StagedTransfer):
         hidden: dict[str, str] = {}
         for kind, name, home in (found for found in self._rows(catalogue.OBJECTS) if found not in before):
             if kind not in catalogue.RELATIONS:
-                self._rows(f"INSERT INTO {_HOME}.made (kind, name) VALUES ($1, $2) RETURNING 1", kind, name)
+                self._rows(f"INSERT INTO {HOME}.made (kind, name) VALUES ($1, $2) RETURNING 1", kind, name)
                 continue
             if home not in hidden:
-                hidden[home] = f"{self._prefix}_{len(hidden)}"
+                hidden[home] = f"{STAGED}{self._plan.digest}_{len(hidden)}"
                 execute(f"CREATE SCHEMA {hidden[home]}")
-                execute(f"INSERT INTO {_HOME}.homes VALUES (%s, %s)", [hidden[home], home])
+                execute(f"INSERT INTO {HOME}.homes VALUES (%s, %s)", [hidden[home], home])
             execute(f"ALTER {kind} {name} SET SCHEMA {hidden[home]}")
-
-    def _constrain(self) -> None:
-        """A foreign key is added unchecked, since checking it apart locks far less."""
-        plan, homes = self._plan, self._homes
-        steps: dict[str | None, list[Step]] = {name: [] for name, _ in plan.largest_first()}
-        for number, statement in enumerate(plan.at("index")):
-            steps.setdefault(statement.table, []).append(
-                _step(f"index {number}", _hidden(statement.sql, homes))
-            )
-        for name in plan.tables:
-            steps[name].append(_step(f"statistics {name}", f"ANALYZE {self._staged(name)}"))
-        self.take(list(steps.values()))
-        self.take([[Step("links", self._link)]])
-        checks: dict[str, list[Step]] = {}
-        for table, key in self._rows(catalogue.UNCHECKED, list(homes.values())):
-            if self._rows(f"SELECT 1 FROM {self._ledger} WHERE line = $1", f"unchecked {table} {key}"):
-                validate = f"ALTER TABLE {table} VALIDATE CONSTRAINT {key}"
-                checks.setdefault(table, []).append(_step(f"checked {table} {key}", validate))
-        self.take(list(checks.values()))
-
-    def _link(self, connection: Any, advance: Advance) -> None:
-        """A key that the source itself had left unchecked stays so."""
-        homes, links = self._homes, [statement.sql for statement in self._plan.at("link")]
-        for sql in (sql for sql in links if not sql.endswith("NOT VALID")):
-            try:
-                with connection.transaction():
-                    connection.execute(_hidden(sql, homes) + " NOT VALID" * sql.startswith("ALTER TABLE"))
-            except errors.WrongObjectType:
-                # Before PostgreSQL 18, that of a partitioned table can't be.
-                connection.execute(_hidden(sql, homes))
-        for table, key in self._rows(catalogue.UNCHECKED, list(homes.values())):
-            self.enter(connection, f"unchecked {table} {key}")
-        for sql in (sql for sql in links if sql.endswith("NOT VALID")):
-            connection.execute(_hidden(sql, homes))
 
     def _reveal(self) -> None:
         execute, homes, views = self.connection.execute, {v: k for k, v in self._homes.items()}, []
+        for (table,) in self._rows(f"SELECT id::regclass::text FROM {HOME}.unvacuumed"):
+            execute(f"ALTER TABLE {table} RESET (autovacuum_enabled)")
         for kind, name, hidden in self._rows(catalogue.OBJECTS):
             if hidden in homes and kind in catalogue.RELATIONS:
                 execute(f"ALTER {kind} {name} SET SCHEMA {quoted(homes[hidden])}")
@@ -188,11 +119,8 @@ class PostgresTransfer(StagedTransfer):
 
     def _move_in(self) -> None:
         execute, tables, restoring = self.connection.execute, self._plan.tables, self._suspend()
-        if self._plan.replacing:
-            execute(f"TRUNCATE {', '.join(map(self.name, tables.values()))}")
-        for name, rows in tables.items():
-            into = f"{self.name(rows)} ({self.table(rows).listed()})"
-            execute(f"INSERT INTO {into} OVERRIDING SYSTEM VALUE TABLE {self._staged(name)}")
+        self._insert_staged()
+        for rows in tables.values():
             execute(f"ANALYZE {self.name(rows)}")
         # A table can't be altered while its deferred checks are pending.
         execute("SET CONSTRAINTS ALL IMMEDIATE")
@@ -200,6 +128,14 @@ class PostgresTransfer(StagedTransfer):
             execute(sql)
         for rows in tables.values():
             self._advance_sequences(rows)
+
+    def _insert_staged(self) -> None:
+        execute, tables = self.connection.execute, self._plan.tables
+        if self._plan.replacing:
+            execute(f"TRUNCATE {', '.join(map(self.name, tables.values()))}")
+        for name, rows in tables.items():
+            into = f"{self.name(rows)} ({self.table(rows).listed()})"
+            execute(f"INSERT INTO {into} OVERRIDING SYSTEM VALUE TABLE {self._staged(name)}")
 
     def _suspend(self) -> list[str]:
         """Take foreign keys, triggers and rules out of the way, and give the SQL that restores them."""
@@ -216,8 +152,8 @@ class PostgresTransfer(StagedTransfer):
 
     def _discard(self) -> None:
         """Remove all that an unfinished load has made. What something else has come to need stays."""
-        is_begun = self._rows("SELECT 1 WHERE to_regclass($1) IS NOT NULL", f"{_HOME}.made")
-        made = self._rows(f"SELECT kind, name FROM {_HOME}.made ORDER BY place DESC") if is_begun else []
+        is_begun = self._rows("SELECT 1 WHERE to_regclass($1) IS NOT NULL", f"{HOME}.made")
+        made = self._rows(f"SELECT kind, name FROM {HOME}.made ORDER BY place DESC") if is_begun else []
         self._drop_staging()
         for kind, name in made:
             with suppress(errors.DependentObjectsStillExist, ProgrammingError), self.connection.transaction():
@@ -238,22 +174,4 @@ class PostgresTransfer(StagedTransfer):
         if self._plan.statements:
             *_, home, own = "public", *self._plan.tables[name].table.parts
             return quoted(self._homes[home], own)
-        return f"{_HOME}.rows_{self._plan.digest}_{list(self._plan.tables).index(name)}"
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        return RawCursor(self.connection).execute(query, values).fetchall()
-
-
-def _is_sent_as(kind: pa.DataType, declared: str) -> bool:
-    held = held_as(kind, "postgres")
-    pattern = "numeric|decimal" if pa.types.is_decimal(held) else _SENT_AS.get(str(held), "")
-    return re.fullmatch(pattern, re.sub(r"\(.*\)", "", declared)) is not None
-
-
-def _hidden(sql: str, homes: dict[str, str]) -> str:
-    """A statement for an index or a key, as it reads while the tables are hidden."""
-    return _RELATION.sub(lambda found: f"{found[1]}{homes.get(name_parts(found[2])[0], found[2])}.", sql)
-
-
-def _step(line: str, sql: str) -> Step:
-    return Step(line, lambda connection, advance: connection.execute(sql))
+        return f"{HOME}.rows_{self._plan.digest}_{list(self._plan.tables).index(name)}"

@@ -1,5 +1,7 @@
 """The questions that the load of a whole database asks of PostgreSQL's catalogue."""
 
+from generator.schema.declarations import STAGED
+
 RELATIONS = ("table", "view", "materialized view", "foreign table")
 
 #: Schemas, extensions and what stands by itself in a schema, oldest first: the kind, the name and the schema.
@@ -15,10 +17,26 @@ WHERE objid >= 16384 AND NOT EXISTS (
   AND deptype IN ('e', 'i'))
 ORDER BY objid
 """
-#: The foreign keys in the schemas $1 that are not validated, those of the largest tables first.
+#: The tables of an unfinished load that leave autovacuum to the server's setting.
+AUTOVACUUMED = f"""
+SELECT c.oid AS id FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+WHERE nspname ^@ '{STAGED}' AND relkind = 'r'
+AND NOT EXISTS (SELECT FROM unnest(reloptions) option WHERE option ^@ 'autovacuum_enabled=')
+"""
+#: A row if the table $1 holds its rows itself, as a partitioned one doesn't.
+IS_PLAIN = "SELECT FROM pg_class WHERE oid = $1::regclass AND relkind = 'r'"
+#: The foreign keys in the schemas $1 that are not validated, those of the largest tables first: the table,
+#: the key, the rows of the larger side, and whether both sides are cheap to read in the key's order.
 UNCHECKED = """
-SELECT conrelid::regclass::text, quote_ident(conname) FROM pg_constraint
-JOIN pg_namespace n ON n.oid = connamespace
+SELECT conrelid::regclass::text, quote_ident(conname), greatest(c.reltuples, p.reltuples, 0)::bigint,
+  c.relallvisible >= 0.9 * c.relpages
+  AND (p.relallvisible >= 0.9 * p.relpages OR p.reltuples < c.reltuples / 4)
+  AND EXISTS (
+    SELECT FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_am a ON a.oid = i.relam
+    WHERE indrelid = conrelid AND amname = 'btree' AND indpred IS NULL
+    AND (indkey::int2[])[0:cardinality(conkey) - 1] @> conkey)
+FROM pg_constraint JOIN pg_namespace n ON n.oid = connamespace
+JOIN pg_class c ON c.oid = conrelid JOIN pg_class p ON p.oid = confrelid
 WHERE nspname = ANY($1) AND contype = 'f' AND NOT convalidated AND conparentid = 0
 ORDER BY pg_relation_size(conrelid) DESC, 1, 2
 """

@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -49,6 +49,10 @@ class Transfer(ABC):
         return next(iter(self.connection.execute(query).fetchall()), None)
 
     @abstractmethod
+    def check_rights(self, plan: Plan) -> None:
+        """Refuse a target that this user may not write to, and leave it as it is."""
+
+    @abstractmethod
     def run(self, plan: Plan) -> None: ...
 
     def name(self, rows: ConformingRows) -> str:
@@ -79,7 +83,8 @@ class Step(NamedTuple):
     """Work that a ledger records as done."""
 
     line: str
-    work: Callable[[Any, Advance], object]
+    #: Takes a connection and an `Advance`.
+    work: Callable[..., object]
     rows: int = 0
 
 
@@ -93,26 +98,38 @@ class StagedTransfer(Transfer):
     @abstractmethod
     def copy(self, name: str, stretch: Stretch, connection: Any, advance: Advance) -> None: ...
 
-    def copying(self, plan: Plan) -> Iterator[list[Step]]:
-        """A table's rows go in order, over one connection, unless there are very many."""
-        for number, (name, rows) in enumerate(plan.largest_first()):
-            length = rows.count if is_sequential(rows) else rows_in(rows, BATCH_BYTES) * BATCHES_PER_COMMIT
-            steps = [
-                Step(f"rows {number} {start}", partial(self.copy, name, (start, stop)), stop - start)
-                for start, stop in stretches(rows, max(1, length))
-            ]
-            is_shared = len(steps) >= _STRETCHES_TO_SHARE * connections(self.threads)
-            yield from ([step] for step in steps) if is_shared else [steps]
+    def copying(self, plan: Plan, name: str) -> list[Step]:
+        """The steps that copy a table's rows. They don't depend on the number of connections."""
+        rows, number = plan.tables[name], list(plan.tables).index(name)
+        length = rows.count if is_sequential(rows) else rows_in(rows, BATCH_BYTES) * BATCHES_PER_COMMIT
+        return [
+            Step(f"stretch {number} {start}", partial(self.copy, name, (start, stop)), stop - start)
+            for start, stop in stretches(rows, max(1, length))
+        ]
+
+    def dominant(self, plan: Plan) -> list[str]:
+        """The tables that are more than one connection's share of the work."""
+        share = sum(rows.size for rows in plan.tables.values()) / connections(self.threads)
+        return [name for name in plan.largest_first if plan.tables[name].size > share]
+
+    def is_shared(self, plan: Plan, name: str, steps: Sequence[Step]) -> bool:
+        """Whether all connections copy a table. Otherwise its rows go in order, over one."""
+        return len(steps) >= _STRETCHES_TO_SHARE * connections(self.threads) and name in self.dominant(plan)
 
     def take(self, series: Sequence[Sequence[Step]]) -> None:
-        """Each series runs in order, beside the others."""
+        """Each series runs in order, beside the others. Each step is a transaction."""
 
         def work(connection: Any, steps: Sequence[Step], advance: Advance) -> None:
             for step in steps:
                 advance(0)
                 with connection.transaction():
-                    step.work(connection, advance) if self.enter(connection, step.line) else advance(
-                        step.rows
-                    )
+                    self.perform(step, connection, advance)
 
         in_parallel(self.database, self.connection, self.threads, iter(series), work, self.progress)
+
+    def perform(self, step: Step, connection: Any, advance: Advance) -> None:
+        """In the caller's transaction, unless the ledger has it."""
+        if self.enter(connection, step.line):
+            step.work(connection, advance)
+        else:
+            advance(step.rows)
