@@ -1,5 +1,6 @@
 """A job file, as the options of each of its tables."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -11,21 +12,52 @@ from generator.errors import HundredfoldError
 from generator.job import yaml_text
 from generator.job.checks import output_case
 from generator.job.paths import anchored, anchored_references
-from generator.job.shared_keys import cases_of, spared_in, without, without_unused
-from generator.options.applicability import OUTPUT
+from generator.job.shared_keys import refuse_unused, without, without_unused
+from generator.options.applicability import FOLDER, OUTPUT
 from generator.options.base import refuse_unknown
 from generator.options.job import FileOptions, LoadOptions, TableOptions
-from generator.options.output import STANDARD_OUTPUT
 from generator.options.rows import with_referred
 from generator.passwords import without_logins
 from generator.source.connections import is_database
-from generator.source.locations import inside
+from generator.source.locations import inside, shown
+
+log = logging.getLogger(__name__)
 
 _SIZES = {"rows", "scale"}
 
 
 def read_job(path: Path, overrides: Mapping[str, Any]) -> list[TableOptions]:
     """Every table is validated before any runs. `overrides` take the place of the file's keys."""
+    top, entries = _parsed(path)
+    shared = {key: value for key, value in top.items() if key not in FileOptions.model_fields}
+    places = [f"{path}, table {n + 1}" if "tables" in top else str(path) for n in range(len(entries))]
+    in_subfolders = len(entries) > 1 and "out" in overrides and output_case(overrides["out"]) == FOLDER
+    # Each out of the file, and the subfolder of --out that takes its place.
+    moved: dict[str, str] = {}
+    tables: list[TableOptions] = []
+    inherited: list[set[str]] = []
+    for number, (entry, place) in enumerate(zip(entries, places, strict=True), 1):
+        with blamed_on(place):
+            keys = _merged(shared, own := _keys(entry, "A table"))
+            table = _table(keys, overrides, path.parent)
+            if in_subfolders:
+                table = _in_subfolder(
+                    table, anchored(str(keys.get("out", f"table_{number}")), path.parent), moved
+                )
+            if _target(table) in map(_target, tables):
+                raise HundredfoldError("An earlier table has the same out. Give each table its own.")
+            tables.append(_redirected(table, overrides) if "out" in overrides else table)
+            inherited.append(shared.keys() - own.keys() | overrides.keys())
+    with blamed_on(str(path)):
+        tables = without_unused(tables, inherited)
+    for index, place in enumerate(places):
+        with blamed_on(place):
+            refuse_unused(tables[index], tables[:index])
+    return tables
+
+
+def _parsed(path: Path) -> tuple[dict[str, Any], list[Any]]:
+    """The file's keys, and each table's own."""
     try:
         with path.open("rb") as file:
             data = file.read(yaml_text.MOST_BYTES + 1)
@@ -37,38 +69,7 @@ def read_job(path: Path, overrides: Mapping[str, Any]) -> list[TableOptions]:
         parsed = yaml_text.parse(data)
         top = _keys({"tables": parsed} if isinstance(parsed, list) else parsed, "A job")
         refuse_unknown(top, FileOptions, TableOptions)
-        entries = FileOptions.among(top).tables
-    shared = {key: value for key, value in top.items() if key not in FileOptions.model_fields}
-    tables: list[TableOptions] = []
-    out = overrides.get("out", STANDARD_OUTPUT)
-    # Each out of the file, and the subfolder of --out that takes its place.
-    moved: dict[str, str] | None = (
-        {} if entries[1:] and out != STANDARD_OUTPUT and not is_database(out) else None
-    )
-    places = [f"{path}, table {n + 1}" if "tables" in top else str(path) for n in range(len(entries))]
-    inherited: list[set[str]] = []
-    for number, (entry, place) in enumerate(zip(entries, places, strict=True), 1):
-        with blamed_on(place):
-            keys = _merged(shared, own := _keys(entry, "A table"))
-            inherited.append(shared.keys() - own.keys() | overrides.keys())
-            tables.append(_table(keys, overrides, path.parent))
-            if moved is not None:
-                tables[-1] = _in_subfolder(
-                    tables[-1], anchored(str(keys.get("out", f"table_{number}")), path.parent), moved
-                )
-            if _target(tables[-1]) in map(_target, tables[:-1]):
-                raise HundredfoldError("An earlier table has the same out. Give each table its own.")
-            if "out" in overrides:
-                # The file's keys for its own output may not suit the one that takes its place.
-                unsuited = OUTPUT.unused(tables[-1], [output_case(tables[-1].out)])
-                tables[-1] = without(tables[-1], unsuited - overrides.keys())
-    with blamed_on(str(path)):
-        tables = without_unused(tables, inherited)
-    for index, (table, place) in enumerate(zip(tables, places, strict=True)):
-        with blamed_on(place):
-            for aspect, cases in cases_of(table, tables[:index]):
-                aspect.refuse(table, *cases, spared=spared_in(table))
-    return tables
+        return top, FileOptions.among(top).tables
 
 
 @contextmanager
@@ -92,6 +93,15 @@ def _table(keys: dict[str, Any], overrides: Mapping[str, Any], folder: Path) -> 
     }
     # A path typed on the command line is relative to the current folder.
     return table.model_copy(update={key: path for key, path in paths.items() if key not in overrides})
+
+
+def _redirected(table: TableOptions, overrides: Mapping[str, Any]) -> TableOptions:
+    """Without the file's keys that don't suit another --out. With another size too, the run is a trial."""
+    unsuited = OUTPUT.unused(table, [output_case(table.out)]) - overrides.keys()
+    if table.load and _SIZES & overrides.keys():
+        log.warning(f"{shown(table.out)} is a trial, and won't be loaded. `hundredfold load` can load it.")
+        unsuited.add("load")
+    return without(table, unsuited)
 
 
 def _in_subfolder(table: TableOptions, own_out: str, moved: dict[str, str]) -> TableOptions:

@@ -23,7 +23,7 @@ from generator.source.applicable import formats_of
 _READ_AS = {"parquet": PARQUET, "arrow": ARROW, "csv": TEXT}
 
 
-def cases_of(table: TableOptions, earlier: Sequence[TableOptions]) -> list[tuple[Aspect, list[str]]]:
+def _cases_of(table: TableOptions, earlier: Sequence[TableOptions]) -> list[tuple[Aspect, list[str]]]:
     """What is known of a table before any table of the job has run."""
     methods: list[str] = [table.method]
     folders = (other for other in earlier if output_case(other.out) == FOLDER)
@@ -36,9 +36,15 @@ def cases_of(table: TableOptions, earlier: Sequence[TableOptions]) -> list[tuple
     return [(SOURCE, formats), (METHOD, methods), (OUTPUT, [output_case(table.out)])]
 
 
-def spared_in(table: TableOptions) -> list[str]:
+def _spared_in(table: TableOptions) -> list[str]:
     """The encoding serves references too."""
     return ["encoding"] if table.reference else []
+
+
+def refuse_unused(table: TableOptions, earlier: Sequence[TableOptions]) -> None:
+    """As running the table would, but before the earlier ones have taken their time."""
+    for aspect, cases in _cases_of(table, earlier):
+        aspect.refuse(table, *cases, spared=_spared_in(table))
 
 
 def without(table: TableOptions, keys: Collection[str]) -> TableOptions:
@@ -51,8 +57,8 @@ def without_unused(tables: list[TableOptions], shared: list[set[str]]) -> list[T
     A key that applies to no table stays, to be refused.
     """
     unused = [
-        {key for aspect, cases in cases_of(table, tables[:index]) for key in aspect.unused(table, cases)}
-        - set(spared_in(table))
+        {key for aspect, cases in _cases_of(table, tables[:index]) for key in aspect.unused(table, cases)}
+        - set(_spared_in(table))
         for index, table in enumerate(tables)
     ]
     used = set().union(*(keys - idle for keys, idle in zip(shared, unused, strict=True)))

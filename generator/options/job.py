@@ -45,7 +45,7 @@ class TableOptions(
 class FileOptions(Options):
     version: Literal["1"] = Field("1", description="The version of the job file format.")
     tables: list[Any] = Field(
-        [{}], min_length=1, description="Tables to make, in order. The keys beside this one apply to all."
+        [{}], min_length=1, description="Tables to make, in order. They share the keys beside this one."
     )
 
     @field_validator("version", mode="before")

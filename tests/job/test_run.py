@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,6 +27,10 @@ def invoke(*words):
     return CliRunner().invoke(app, [*map(str, words)], catch_exceptions=False)
 
 
+def rows_in(out):
+    return sum(StoredRows(str(manifest.parent)).count for manifest in Path(out).rglob("_manifest.json"))
+
+
 @pytest.fixture
 def configs(tmp_path, penguins):
     shutil.copytree(penguins.parent, tmp_path / "generator" / "examples")
@@ -37,7 +42,15 @@ def test_every_example_writes_what_its_dry_run_says(configs, name):
     promised = re.findall(r"Would write ([\d,]+) rows", invoke("run", configs / name, "--dry-run").stdout)
     assert not (configs / "out").exists()
     assert invoke("run", configs / name).exit_code == 0
-    assert [f"{StoredRows(table.out).count:,}" for table in read_job(configs / name, {})] == promised
+    assert [f"{rows_in(table.out):,}" for table in read_job(configs / name, {})] == promised
+
+
+def test_a_trial_leaves_the_loaded_database_alone(configs, tmp_path, caplog):
+    invoke("run", configs / "two_tables.yaml")
+    loaded = (database := configs / "out" / "penguins.db").read_bytes()
+    invoke("run", configs / "two_tables.yaml", "--rows", 10, "--out", tmp_path / "trial")
+    assert StoredRows(str(tmp_path / "trial" / "sightings")).count == 10
+    assert database.read_bytes() == loaded and "won't be loaded" in caplog.text
 
 
 def test_classes_from_a_job_file(configs):

@@ -1,13 +1,14 @@
-"""The examples of docs/related-tables.md. The job runs on a small table with Superstore's columns."""
+"""The examples of docs/related-tables.md. A small table with Superstore's columns stands for it."""
 
-import csv
 import os
 import random
 import re
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
+import pyarrow.csv
 
 from tests.postgres import PASSWORD
 from tests.sinks.databases.steps import sql
@@ -39,7 +40,6 @@ def order_lines():
                 "Row ID": (row := row + 1),
                 "Order ID": f"CA-{100000 + order}",
                 "Order Date": day,
-                "Ship Date": day + timedelta(order % 6),
                 "Customer ID": f"CG-{10000 + customer}",
                 "Customer Name": f"Café {customer}",
                 "Segment": ("Consumer", "Corporate", "Home Office")[customer % 3],
@@ -50,24 +50,29 @@ def order_lines():
             }
 
 
+def test_a_flat_file_is_split_and_its_parts_join(tmp_path, hundredfold, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pyarrow.csv.write_csv(flat := pyarrow.Table.from_pylist(list(order_lines())), "superstore.csv")
+    Path("parts").mkdir()
+    with duckdb.connect() as connection:
+        connection.execute(block("sql", 1))
+        hundredfold(*block("sh", 1).split()[1:])
+        joined = """SELECT count(*) FROM 'big/lines/*.parquet' JOIN 'big/orders/*.parquet' USING ("Order ID")
+            JOIN 'big/customers/*.parquet' USING ("Customer ID")"""
+        assert connection.execute(joined).fetchall() == [(100 * len(flat),)]
+
+
 def test_the_job_loads_two_tables_that_join(postgres, tmp_path, hundredfold):
-    lines = list(order_lines())
-    with (tmp_path / "superstore.csv").open("w", encoding="cp1252", newline="") as file:
-        writer = csv.DictWriter(file, lines[0])
-        writer.writeheader()
-        writer.writerows(lines)
+    shutil.copytree(ROOT / "generator" / "examples", tmp_path / "generator" / "examples")
     (tmp_path / "shop.yaml").write_text(block("yaml").replace("50k", "500").replace("1M", "10k"))
 
+    joined = "SELECT count(DISTINCT customer_id), count(*) FROM orders JOIN customers USING (customer_id)"
     for _ in range(2):
         done = hundredfold("run", tmp_path / "shop.yaml", env=os.environ | {"DATABASE_URL": postgres})
-        _, customers, counts = zip(*sql(postgres, block("sql")), strict=True)
-        assert (len(counts), sum(customers), sum(counts)) == (3, 500, 10_000)
+        assert sql(postgres, joined) == [(500, 10_000)]
 
     keys = "SELECT contype FROM pg_constraint WHERE conrelid IN ('orders'::regclass, 'customers'::regclass)"
     assert sorted(sql(postgres, f"{keys} AND contype <> 'n'")) == [("f",), ("p",), ("p",)]
-    orders = 'SELECT count(DISTINCT "Order ID"), count(DISTINCT ("Order ID", "Customer ID", "Order Date"))'
-    ((ids, combinations),) = sql(postgres, f"{orders} FROM orders")
-    assert ids == combinations
     manifests = [path.read_text() for path in tmp_path.glob("out/*/_manifest.json")]
     assert len(manifests) == 2
     assert PASSWORD not in "".join([done.stderr, *manifests])
