@@ -1,10 +1,12 @@
-"""Write seeded tables of extreme shapes, and one for each kind of column, for the other benchmarks to time.
+"""Write seeded tables and databases of extreme shapes, and a table for each kind of column, to be timed.
 
 python scripts/write_shapes.py shapes/
 """
 
+import sqlite3
 import sys
 import uuid
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
@@ -57,10 +59,32 @@ SHAPES = {
     "long": (1_000_000, PLAIN),
     "text": (20_000, ["uuid", "name", "email", "phone", "prose", "category", "timestamp"]),
 }
+#: For each table of a database, its rows and the number of its parent.
+DATABASES = {
+    "many": [(300, None), *((20 + n * 37 % 980, n // 4) for n in range(1, 200))],
+    "huge": [(5_000, None), (1_000_000, 0)],
+    "deep": [(500, None), *((500 * (n + 2), n) for n in range(29))],
+}
 
 
 def table(rows, kinds):
     return pa.table({f"c{index}_{kind}": KINDS[kind](rows) for index, kind in enumerate(kinds)})
+
+
+def write_database(path, tables):
+    path.unlink(missing_ok=True)
+    with closing(sqlite3.connect(path)) as database, database:
+        for number, (rows, parent) in enumerate(tables):
+            own = table(rows, ["category", "integer", "price", "timestamp"])
+            names = ["id INTEGER PRIMARY KEY", *own.column_names]
+            columns = [range(1, rows + 1), *(column.to_pylist() for column in own.columns)]
+            columns[-1] = map(str, columns[-1])
+            if parent is not None:
+                names.append(f"parent_id INTEGER REFERENCES t{parent}")
+                columns.append((1 + RNG.integers(tables[parent][0], size=rows)).tolist())
+            database.execute(f"CREATE TABLE t{number} ({', '.join(names)})")
+            marks = ", ".join("?" * len(names))
+            database.executemany(f"INSERT INTO t{number} VALUES ({marks})", zip(*columns, strict=True))
 
 
 if __name__ == "__main__":
@@ -69,3 +93,5 @@ if __name__ == "__main__":
         csv.write_csv(table(rows, kinds), folder / f"{name}.csv")
     for kind in KINDS:
         pq.write_table(table(20_000, [kind] * 4), folder / f"{kind}.parquet")
+    for name, tables in DATABASES.items():
+        write_database(folder / f"{name}.sqlite", tables)
