@@ -1,4 +1,4 @@
-"""A stable sort that is as quick as NumPy's unstable one, which alone runs on vector instructions."""
+"""Work done by NumPy's unstable sort, which runs on vector instructions where its other routines don't."""
 
 import numpy as np
 
@@ -17,6 +17,12 @@ def stable_order(*keys: np.ndarray) -> np.ndarray:
         packed |= _codes(key) << place * _BITS
     packed.sort()
     return packed & 2**_BITS - 1
+
+
+def distinct(integers: np.ndarray) -> np.ndarray:
+    """`np.unique(integers)`, which hashes them and so takes ten times as long if there are many."""
+    rising = np.sort(integers, axis=None)
+    return rising[np.r_[True, rising[1:] != rising[:-1]][: len(rising)]]
 
 
 def _codes(key: np.ndarray) -> np.ndarray:

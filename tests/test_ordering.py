@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generator.ordering import stable_order
+from generator.ordering import distinct, stable_order
 
 VALUES = [
     np.array([0, 1, 2**21 - 1]),
@@ -21,3 +21,8 @@ def test_the_order_is_that_of_lexsort(choices, size):
     random = np.random.default_rng(0)
     keys = [random.choice(values, size) for values in choices]
     assert np.array_equal(stable_order(*keys), np.lexsort(keys[::-1]))
+
+
+@given(st.lists(st.integers(-3, 3)))
+def test_distinct_values_are_those_of_unique(values):
+    assert distinct(np.array(values, np.int64)).tolist() == sorted(set(values))

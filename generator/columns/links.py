@@ -7,17 +7,18 @@ import numpy as np
 from generator.arrays import wrap
 from generator.columns.category import Category
 from generator.columns.column import Column
+from generator.ordering import distinct
 
 
 def count_pairs(one: Column, other: Column) -> int:
     """The distinct pairs of values, in rows that have both."""
     known = one.present & other.present
-    return len(np.unique(one.codes[known].astype(np.int64) * len(other.levels) + other.codes[known]))
+    return len(distinct(one.codes[known].astype(np.int64) * len(other.levels) + other.codes[known]))
 
 
 def fixes(given: Column, fixed: Column, slack: float = 0.01) -> bool:
     """Whether each given value has one of the other column's, but for this share of them."""
-    groups = len(np.unique(given.codes[given.present & fixed.present]))
+    groups = len(distinct(given.codes[given.present & fixed.present]))
     return 0 < count_pairs(given, fixed) <= (1 + slack) * groups
 
 

@@ -39,9 +39,10 @@ def fit_database(reading: DatabaseReading, threads: int | None) -> DatabaseModel
     move_own_dates(drafts)
     orphans, shifts = reading.keys.orphans(), time_shifts(graph, drafts, linking.mixing)
     tables = {entry.name: _skeleton_of(graph, entry.name) for entry in graph.schema.tables}
+    read = {source for d in drafts.values() for context in d.binding_contexts() for source in context.sources}
     for name, draft in drafts.items():
         tables[name].share = linking.shares.get(name)
-        _fill_in(tables[name], reading, draft, orphans, shifts[name], threads)
+        _fill_in(tables[name], reading, draft, orphans, shifts[name], read, threads)
     links = [_link_model(join, linking) for join in graph.joins]
     model = DatabaseModel(reading.options, graph.schema, reading.description(), tables, links, linking.closed)
     model.digest = _digest(model)
@@ -74,12 +75,14 @@ def _fill_in(
     draft: Draft,
     orphans: Orphans,
     shifts: Mapping[str, Shift],
+    read: set[tuple[str, str]],
     threads: int | None,
 ) -> None:
+    """`read` are the columns, with their tables, that any table's rules read across a link."""
     name, table.copied = draft.name, not draft.grows and draft.kept >= draft.columns.keys()
     table.carried, table.shifts = _carried(reading, name, orphans), dict(shifts)
     own = [c for c in draft.columns if c not in table.carried or table.carried[c].rows is not None]
-    bound = _bound_from_outside(reading, draft) | shifts.keys()
+    bound = _bound_from_outside(reading, draft) | shifts.keys() | {c for c in own if (name, c) in read}
     table.anchors = [column for column in own if column in bound]
     table.independent = independent_groups(draft, table.anchors, threads)
     table.anchors += [column for group in table.independent for column in group]
@@ -111,7 +114,7 @@ def _carried(reading: DatabaseReading, name: str, orphans: Orphans) -> dict[str,
 
 
 def _bound_from_outside(reading: DatabaseReading, draft: Draft) -> set[str]:
-    """The columns that something outside their row binds, or reads."""
+    """The columns that something outside their row binds."""
     names = draft.kept | {equality.name for equality in draft.equalities}
     names |= {name for name, _ in draft.followers}
     names |= {c.name for total in draft.running_totals for c in (total.total, total.amount, total.label) if c}
@@ -121,9 +124,6 @@ def _bound_from_outside(reading: DatabaseReading, draft: Draft) -> set[str]:
     for rule in draft.rules:
         if any(name in linked or name not in draft.columns for name in rule.names):
             names.update(rule.names)
-    for other in reading.drafts.values():
-        for context in other.binding_contexts():
-            names |= {column for table, column in context.sources if table == draft.name}
     return names
 
 

@@ -10,6 +10,7 @@ from generator.kernels.random import hashed, stream
 from generator.kernels.search import SortedKeys
 from generator.kernels.ticks import NULL
 from generator.learning.steps import Action, Step
+from generator.ordering import distinct
 from generator.rules import Rule
 from generator.rules.formula import Formula
 from generator.rules.rule import Ticks
@@ -77,7 +78,7 @@ class RuleSteps:
     def seen(self, names: tuple[str, ...], ticks: Ticks) -> np.ndarray:
         """Which rows hold, in these columns, a combination that the source has."""
         if names not in self._combinations:
-            known = np.unique(row_hashes([self._source[name].ticks for name in names]))
+            known = distinct(row_hashes([self._source[name].ticks for name in names]))
             self._combinations[names] = SortedKeys(known)
         return self._combinations[names].places(row_hashes([ticks[name] for name in names])) > 0
 

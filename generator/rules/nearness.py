@@ -11,6 +11,7 @@ from generator.columns import Column
 from generator.columns.measure import Measure
 from generator.kernels.random import hashed, stream
 from generator.kernels.search import SortedKeys
+from generator.ordering import distinct
 from generator.rules.rule import Rule, Ticks, distinct_rows, quoted, sample, source_ticks
 
 #: The cells' width is chosen on this many points. A large source thus gives its points away no more exactly.
@@ -66,7 +67,7 @@ class Nearness(Rule):
         if len(places):
             some = sample(len(places), _POINTS)
             self.width = self._choose_width(points[:, some], places[some])
-            self.cells = np.unique(self._keys(points, places, self.width))
+            self.cells = distinct(self._keys(points, places, self.width))
         return self
 
     def learnt(self) -> dict[str, Any]:
@@ -91,7 +92,7 @@ class Nearness(Rule):
 
     @cached_property
     def _reach(self) -> SortedKeys:
-        return SortedKeys(np.unique((self.cells[:, None] + self._around) & _KEY_BITS))
+        return SortedKeys(distinct((self.cells[:, None] + self._around) & _KEY_BITS))
 
     def _place_keys(self, ticks: Ticks) -> np.ndarray:
         keys = np.zeros(len(ticks[self.axes[0].name]), np.int64)

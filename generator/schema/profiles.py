@@ -37,7 +37,7 @@ class Profile:
     def distinct(self) -> int:
         return len(self._coded[1])
 
-    @property
+    @cached_property
     def is_unique(self) -> bool:
         """Whether no value stands twice, nulls aside."""
         return len(self.some.unique()) == len(self.some) and self.distinct == self.present

@@ -9,6 +9,7 @@ import pyarrow as pa
 from generator.arrays import wrap
 from generator.kernels.random import permuted
 from generator.kernels.search import SortedKeys
+from generator.ordering import distinct
 from generator.values.learnt import is_rising, require, require_indices
 from generator.values.minter import UNLIMITED, Minter, Request
 
@@ -144,7 +145,7 @@ def numbering(values: np.ndarray, private: bool = False, padded: int = 0) -> Num
     low, size = _widened(low, size, step, block)
     turn, below = -(-(10**digits - low) // step), max(0, (low - least) // step) * (digits < 19)
     places = (values - low) // step
-    return Scatter(low, step, _TOP, turn, below, size, block, np.unique(places[places < size] // block))
+    return Scatter(low, step, _TOP, turn, below, size, block, distinct(places[places < size] // block))
 
 
 def _widened(low: int, size: int, step: int, block: int) -> tuple[int, int]:
@@ -165,4 +166,4 @@ def block_size(count: int, size: int) -> int:
 def blocks(places: np.ndarray, size: int) -> tuple[int, np.ndarray]:
     """A size of block, and the blocks that hold these places among the first `size`."""
     block = block_size(len(places), size)
-    return block, np.unique(places[places < size].astype(np.int64) // block)
+    return block, distinct(places[places < size].astype(np.int64) // block)

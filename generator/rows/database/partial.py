@@ -3,6 +3,7 @@
 import numpy as np
 
 from generator.model.database_model import DatabaseModel, LinkModel
+from generator.ordering import distinct
 
 _GOLDEN = 0.6180339887498949
 
@@ -36,7 +37,7 @@ class PartialPass:
     def _add_parents(self, link: LinkModel, children: np.ndarray, within: np.ndarray) -> None:
         """In a hierarchy, theirs too."""
         while len(children):
-            new = np.unique(link.rows[children])
+            new = distinct(link.rows[children])
             new = new[~self.rows[link.parent][new]]
             self.rows[link.parent][new] = True
             children = new[within[new]] if link.child == link.parent else new[:0]

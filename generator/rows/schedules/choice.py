@@ -9,6 +9,7 @@ from generator.learning.flat.structure import ALL_ACROSS
 from generator.learning.sequences import owner_numbers
 from generator.model.table_model import TableModel
 from generator.options.rows import RowOptions
+from generator.ordering import distinct
 from generator.rows.methods import METHODS
 from generator.rows.minting.serials import Serials
 from generator.rows.schedules.bases import Schedule
@@ -73,7 +74,7 @@ def _refuse_torn(model: TableModel, rows: np.ndarray, kept: np.ndarray, dealt: b
         )
     owners = owner_numbers([model.by_name[name] for name in skeleton.owner], rows)
     owners, shares = owners[owners >= 0], shares[owners >= 0]
-    if skeleton.sequence and len(np.unique(joint_codes([owners, shares]))) > len(np.unique(owners)):
+    if skeleton.sequence and len(distinct(joint_codes([owners, shares]))) > len(distinct(owners)):
         raise HundredfoldError(
             f"{cause} would take some events of a sequence more often than others. Leave that option out, "
             f"or make the rows independent with --drop-rule '{skeleton.sequence}'."

@@ -10,6 +10,7 @@ from generator.columns.abilities import is_dated, is_numeric, is_temporal
 from generator.columns.names import words
 from generator.columns.number import Number
 from generator.columns.time import DAY, PARTS, Moment, Time
+from generator.ordering import distinct
 from generator.rules.formula import Formula, Sum
 from generator.rules.rule import sample
 from generator.rules.time_formulas import SPANS, Age, Elapsed, Part
@@ -25,7 +26,7 @@ def guess_parts(columns: list[Column], times: list[Time]) -> Iterator[Formula]:
             values = np.unique(moment.part(part, moment.ticks[known]), return_inverse=True)[1]
             for target in columns:
                 if _could_be_part(target, part, moment):
-                    pairs = np.unique(values * len(target.levels) + target.codes[known])
+                    pairs = distinct(values * len(target.levels) + target.codes[known])
                     if len(pairs) <= values.max(initial=0) + 1 + len(known) // 25:
                         yield Part(target, part, moment)
 
