@@ -5,6 +5,8 @@ import re
 #: A pattern for a text in double quotes, and one for a text in either kind.
 DOUBLE_QUOTED = r'"[^"]*+(?:""[^"]*+)*"'
 QUOTED = rf"{DOUBLE_QUOTED}|'(?:[^']|'')*'"
+#: A pattern for the stretches of a statement that hold no keywords: strings, quoted names and comments.
+QUOTED_OR_COMMENT = r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*(?s:.*?)\*/"""
 _NAME_PART = rf'{DOUBLE_QUOTED}|[^."]+'
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from generator.errors import HundredfoldError
-from generator.quoting import backquoted, literal, quoted
+from generator.quoting import QUOTED_OR_COMMENT, backquoted, literal, quoted
 from generator.schema.catalogues import duckdb_listed, read_catalogue
 from generator.schema.definition import DeclaredColumn, DeclaredTable, Definition, Statement
 from generator.schema.pg_dump import dumped
@@ -15,7 +15,7 @@ from generator.source.database import named
 
 #: How the tables and schemas that an unfinished load has staged begin.
 STAGED = "_hundredfold_"
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|\w+|\S""", re.S)
+_TOKEN = re.compile(rf"{QUOTED_OR_COMMENT}|\w+|\S")
 
 
 def read_definition(database: Database) -> Definition:

@@ -58,7 +58,7 @@ def composite_keys(columns: Profiles, linked: Collection[str], known: Sequence[C
     ]
     usable = [c for c in usable if 1 < c.distinct < c.rows]
     order = list(columns)
-    looks = _Looks()
+    test = _RepeatTest()
     for size, count in _TRIED.items():
         if any(1 < len(key) < size for key in known):
             break
@@ -70,7 +70,7 @@ def composite_keys(columns: Profiles, linked: Collection[str], known: Sequence[C
             if owners.isdisjoint(key) or any(set(other) <= set(key) for other in known):
                 continue
             repeats = math.comb(group[0].rows, 2) * math.prod(c.collision for c in group)
-            if repeats >= needed and looks.are_unique(group):
+            if repeats >= needed and test.are_unique(group):
                 found.append((-len(owners.intersection(key)), -repeats, key))
         if found:
             return [key for *_, key in sorted(found)[:_MOST_KEYS]]
@@ -78,10 +78,10 @@ def composite_keys(columns: Profiles, linked: Collection[str], known: Sequence[C
 
 
 def are_unique(group: Sequence[Profile]) -> bool:
-    return all(column.present == column.rows for column in group) and _Looks().are_unique(group)
+    return all(column.present == column.rows for column in group) and _RepeatTest().are_unique(group)
 
 
-class _Looks:
+class _RepeatTest:
     """Tests for repeats in a few whole groups of rows first, which is where most sets of columns fail."""
 
     def __init__(self) -> None:

@@ -53,7 +53,7 @@ def sample_runs(pieces: Iterable[pa.Table], most: int) -> tuple[pa.Table, int]:
     seen, count, share = 0, 0, 1.0
 
     def thinned(rows: _Rows) -> _Rows:
-        kept = _wins(rows.numbers // min(_RUN_ROWS, most), share)
+        kept = _sampled(rows.numbers // min(_RUN_ROWS, most), share)
         return rows if kept.all() else _Rows(rows.numbers[kept], rows.table.filter(wrap(kept)))
 
     for piece in pieces:
@@ -142,7 +142,7 @@ class _Sample:
             if link:
                 self._draw_children(link)
             else:
-                self._scan(name, lambda _, numbers: _wins(numbers, self._share))
+                self._scan(name, lambda _, numbers: _sampled(numbers, self._share))
         for _ in range(_MOST_ROUNDS):
             if not sum(self._add_parents(name) for name in reversed(owners)):
                 break
@@ -155,7 +155,7 @@ class _Sample:
         owners = _keys(self._held[link.parent].table, link.key)
         self._scan(
             link.child,
-            lambda piece, numbers: _among(piece, link.columns, owners) | _wins(numbers, self._share),
+            lambda piece, numbers: _among(piece, link.columns, owners) | _sampled(numbers, self._share),
         )
         held = self._held[link.child]
         values = _keys(held.table, link.columns)
@@ -220,7 +220,7 @@ class _Sample:
             seen += len(piece)
 
 
-def _wins(numbers: np.ndarray, share: float) -> np.ndarray:
+def _sampled(numbers: np.ndarray, share: float) -> np.ndarray:
     """Which rows are in an even sample of this share. The first row always is."""
     return priorities_of(numbers) <= np.uint64(min(int(share * 2**64), 2**64 - 1))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 
-from generator.quoting import name_parts, quoted
+from generator.quoting import QUOTED_OR_COMMENT, name_parts, quoted
 from generator.sinks.databases.existing import Column, ExistingTable, example
 from generator.sinks.databases.tables import Key
 from generator.source.lineage import sqlite_reads
@@ -16,7 +16,6 @@ _CLAUSES = re.compile(
     r"|ON\s+(?:CONFLICT|DELETE|UPDATE)(?!\s+NO\s+ACTION))\b",
     re.I,
 )
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/""", re.S)
 _TRIAL = "temp.hundredfold_trial"
 
 
@@ -45,7 +44,7 @@ class SQLiteTable(ExistingTable):
 
     def belongings(self) -> Iterator[str]:
         ((_, create),) = self._attached("table")
-        clauses = _CLAUSES.findall(_QUOTED.sub(" ", create))
+        clauses = _CLAUSES.findall(re.sub(QUOTED_OR_COMMENT, " ", create))
         yield from (f"its {clause} clause" for clause in dict.fromkeys(map(str.upper, clauses)))
         yield from (f"the formula of {c.name}" for c in self.columns.values() if c.generated)
         for kind in ("index", "trigger"):

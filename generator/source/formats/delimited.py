@@ -1,7 +1,8 @@
 """CSV and its relatives, as pieces of text cells.
 
 The text is cut into blocks of whole rows here, and pyarrow parses each. On its own, pyarrow lets an unclosed
-quote swallow the rows after it without a word.
+quote swallow the rows after it without a word. It also wants rows of one length, so the first and last
+rows, among which titles and totals may stand, are looked at with Python's `csv`.
 """
 
 import logging
