@@ -12,7 +12,7 @@ from generator.errors import HundredfoldError
 from generator.job import yaml_text
 from generator.job.checks import output_case
 from generator.job.paths import anchored, anchored_references
-from generator.job.shared_keys import refuse_unused, without, without_unused
+from generator.job.unused_keys import runnable, without, without_unused
 from generator.options.applicability import FOLDER, OUTPUT
 from generator.options.base import refuse_unknown
 from generator.options.job import FileOptions, LoadOptions, TableOptions
@@ -52,7 +52,7 @@ def read_job(path: Path, overrides: Mapping[str, Any]) -> list[TableOptions]:
         tables = without_unused(tables, inherited)
     for index, place in enumerate(places):
         with blamed_on(place):
-            refuse_unused(tables[index], tables[:index])
+            tables[index] = runnable(tables[index], tables[:index], overrides)
     return tables
 
 

@@ -33,10 +33,11 @@ class Aspect:
         """Raise for the first unused option that isn't `spared`."""
         for name in self.unused(options, cases):
             if name not in spared:
-                remedy = self.remedies.get((name, cases[0])) or self.remedies.get(cases[0], _LEAVE_OUT)
-                raise HundredfoldError(
-                    f"--{name.replace('_', '-')} applies to {self.wording(name)}, not to {cases[0]}. {remedy}"
-                )
+                raise HundredfoldError(self.objection(name, cases[0]))
+
+    def objection(self, name: str, case: str) -> str:
+        remedy = self.remedies.get((name, case)) or self.remedies.get(case, _LEAVE_OUT)
+        return f"--{name.replace('_', '-')} applies to {self.wording(name)}, not to {case}. {remedy}"
 
     def wording(self, name: str) -> str:
         """The cases that an option applies to, as one phrase."""

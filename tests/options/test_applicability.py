@@ -43,7 +43,9 @@ def by_command(source, given):
 
 
 def by_job_file(source, given):
+    """Keys for reading and fitting are only ignored in a file, so they come as overrides."""
     Path("job.yaml").write_text(json.dumps({"source": source} | given))
+    read_job(Path("job.yaml"), {key: given[key] for key in given.keys() & FOR_FIT})
     invoke("run", "job.yaml")
 
 
@@ -105,9 +107,14 @@ def test_a_shared_key_goes_to_the_tables_that_it_applies_to():
     Path("job.yaml").write_text(json.dumps(shared | {"tables": tables}))
     taken = [(table.delimiter, table.compression) for table in read_job(Path("job.yaml"), {})]
     assert taken == [(",", "zstd"), (None, "zstd"), (None, None)]
-    Path("job.yaml").write_text(json.dumps(shared | {"tables": tables, "sheet": "A"}))
-    with pytest.raises(HundredfoldError, match="table 1: --sheet applies to"):
-        read_job(Path("job.yaml"), {})
+
+
+def test_a_stored_job_runs_with_keys_that_change_nothing(caplog):
+    job = {"source": "rows.csv", "rows": 9, "out": "made", "sheet": "A", "spread": 0.9}
+    Path("job.yaml").write_text(json.dumps(job))
+    invoke("run", "job.yaml")
+    assert len(parquet.read_table("made")) == 9
+    assert "The key sheet is ignored" in caplog.text and "The key spread is ignored" in caplog.text
 
 
 def test_a_trial_of_a_job_that_writes_to_a_database():

@@ -1,5 +1,6 @@
-"""Keys that several tables of a job share, of which each table takes those that apply to it."""
+"""The keys of a job file that don't apply to a table, such as some that several tables share."""
 
+import logging
 from collections.abc import Collection, Sequence
 from pathlib import PurePath
 
@@ -19,6 +20,8 @@ from generator.options.applicability import (
 from generator.options.job import TableOptions
 from generator.options.source import ReadOptions
 from generator.source.applicable import formats_of
+
+log = logging.getLogger(__name__)
 
 _READ_AS = {"parquet": PARQUET, "arrow": ARROW, "csv": TEXT}
 
@@ -41,10 +44,20 @@ def _spared_in(table: TableOptions) -> list[str]:
     return ["encoding"] if table.reference else []
 
 
-def refuse_unused(table: TableOptions, earlier: Sequence[TableOptions]) -> None:
-    """As running the table would, but before the earlier ones have taken their time."""
+def runnable(table: TableOptions, earlier: Sequence[TableOptions], flags: Collection[str]) -> TableOptions:
+    """Refuse what running the table would, but before the earlier ones have taken their time.
+
+    A job file of format 1 may hold keys that its source or method has no use for. Those get only a notice,
+    unless they were given as `flags`.
+    """
     for aspect, cases in _cases_of(table, earlier):
+        if aspect is not OUTPUT:
+            idle = sorted(set(aspect.unused(table, cases)) - {*flags, *_spared_in(table)})
+            for key in idle:
+                log.warning(f"The key {key} is ignored: {aspect.objection(key, cases[0])}")
+            table = without(table, idle)
         aspect.refuse(table, *cases, spared=_spared_in(table))
+    return table
 
 
 def without(table: TableOptions, keys: Collection[str]) -> TableOptions:
@@ -54,7 +67,7 @@ def without(table: TableOptions, keys: Collection[str]) -> TableOptions:
 def without_unused(tables: list[TableOptions], shared: list[set[str]]) -> list[TableOptions]:
     """Take from each table those of its `shared` keys that don't apply to it, but do to another table.
 
-    A key that applies to no table stays, to be refused.
+    A key that applies to no table stays.
     """
     unused = [
         {key for aspect, cases in _cases_of(table, tables[:index]) for key in aspect.unused(table, cases)}
