@@ -75,7 +75,8 @@ def page():
             "Every flag of `generate` but `--dry-run` is a key, and so are these.\n",
             keys,
             "## Where options apply\n",
-            "Elsewhere they are refused, unless given their default value or [ignored in a job file](jobs.md). `--encoding` also serves a\n"
+            "Elsewhere they are refused, unless given their default value or\n"
+            "[ignored in a job file](jobs.md). `--encoding` also serves a\n"
             "`--reference` and `--queries`, and `evaluate` reads the output with\n"
             "`--date-order` and `--missing`.\n",
             uses(),

@@ -79,7 +79,9 @@ def read_file(
         elif found == "arrow stream":
             yield from _validated(pa.ipc.open_stream(file))
         elif found in DATABASES:
-            raise HundredfoldError(f"{label} is a database. Give it as a URL: {found}:///{label}")
+            raise HundredfoldError(
+                f"{label} is a database, and one table is needed here. Name it with --source-table."
+            )
         elif found == "xz":
             yield from _read_xz(file, label, options)
         elif found == "zip" and (text := _zipped_text(file, label)):
