@@ -114,15 +114,19 @@ class Minted(Category):
         key: np.uint64,
         fresh: bool,
         row: Mapping[str, np.ndarray] = {},
+        rising: int = 0,
     ) -> pa.Array:
         """A value for each serial, with the look of its tick, which isn't null.
 
         `key` is to come from the seed and `stream`. With `fresh`, the source's own rows are in the output,
         and no value may be one of theirs. `row` has the same rows' ticks, for the columns of `reads`.
+        `rising` is as in a `Request`.
         """
         looks = ticks if self.variants == 1 else self._looks(ticks)
         read = {name: row[name] for name in self.reads if name in row}
-        made = self.minter.mint(Request(serials.astype(np.int64, copy=False), looks, key, fresh, read))
+        made = self.minter.mint(
+            Request(serials.astype(np.int64, copy=False), looks, key, fresh, read, rising)
+        )
         return as_type(made, self.minted_type)
 
     def mint_shared(

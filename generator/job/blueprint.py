@@ -59,7 +59,8 @@ def _furthest(rows: GrownRows, name: str) -> int | None:
     spread = np.linspace(0, last, _TRIAL_SERIALS, endpoint=False).astype(np.int64)
     serials = np.r_[spread, np.arange(max(0, last - _TRIAL_SERIALS), last + 1)]
     looks = np.resize(column.ticks[column.ticks >= 0], len(serials))
-    values = column.mint(serials, looks, stream(rows.seed, "mint", rows.name, column.stream), False)
+    key = stream(rows.seed, "mint", rows.name, column.stream)
+    values = column.mint(serials, looks, key, False, rising=rows.rising.get(name, 0))
     if is_text(values.type):
         return int(pc.max(pc.utf8_length(values.cast(pa.string()))).as_py())
     return int(pc.max(values).as_py()) if is_number(values.type) else None

@@ -55,7 +55,9 @@ class Mask(Learnt, form="mask"):
         return shapes, spellings.data, len(hashed)
 
     def spell(self, request: Request, stems: Words, stem: np.ndarray) -> pa.Array:
-        numbers = self.numbering.numbers(request.serials, request.key, request.fresh).view(np.uint64)
+        # A mask as long as a UUID starts with a hash of the number, and so has no order.
+        rising = 0 if self._runs[2] else request.rising
+        numbers = self.numbering.numbers(request.serials, request.key, request.fresh, rising).view(np.uint64)
         lead, padding = (
             np.array([*t.encode("latin-1")], np.uint8) for t in (self.alphabets[0], self.padding)
         )

@@ -27,6 +27,8 @@ class Request(NamedTuple):
     fresh: bool = False
     #: The ticks of the rows' other columns. Those that a minter `reads` and doesn't find count as unknown.
     row: Mapping[str, np.ndarray] = {}
+    #: If identifiers are to rise with their serial numbers, how many there are in all.
+    rising: int = 0
 
     def only(self, places: np.ndarray) -> "Request":
         row = {name: ticks[places] for name, ticks in self.row.items()}

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from generator.arrays import wrap
-from generator.kernels.random import permuted
+from generator.kernels.random import hashed, permuted
 from generator.kernels.search import SortedKeys
 from generator.ordering import distinct
 from generator.values.learnt import is_rising, require, require_indices
@@ -37,12 +37,15 @@ class Numbering(Minter):
     def __post_init__(self) -> None:
         require(self.step > 0 and self.below >= 0 and -_TOP <= self.low <= self.ceiling <= _TOP, "numbers")
 
-    def numbers(self, serials: np.ndarray, key: np.uint64, fresh: bool) -> np.ndarray:
-        """A distinct number for each distinct serial. With `fresh`, none is in the source."""
+    def numbers(self, serials: np.ndarray, key: np.uint64, fresh: bool, rising: int = 0) -> np.ndarray:
+        """A distinct number for each distinct serial. With `fresh`, none is in the source.
+
+        With `rising`, there are that many serials in all, and their numbers keep their order.
+        """
         raise NotImplementedError
 
     def mint(self, request: Request) -> pa.Array:
-        return wrap(self.numbers(request.serials, request.key, request.fresh))
+        return wrap(self.numbers(request.serials, request.key, request.fresh, request.rising))
 
     @property
     def _steps(self) -> int:
@@ -71,7 +74,7 @@ class Sequence(Numbering, form="sequence"):
     #: The places that the source spans.
     size: int
 
-    def numbers(self, serials: np.ndarray, key: np.uint64, fresh: bool) -> np.ndarray:
+    def numbers(self, serials: np.ndarray, key: np.uint64, fresh: bool, rising: int = 0) -> np.ndarray:
         return self._at(serials + self.size if fresh else serials)
 
     def room(self, fresh: bool) -> int:
@@ -109,24 +112,33 @@ class Scatter(Numbering, form="scatter"):
     def room(self, fresh: bool) -> int:
         return self.free + max(0, self._places // self.size - 1) * self.size
 
-    def numbers(self, serials: np.ndarray, key: np.uint64, fresh: bool) -> np.ndarray:
+    def numbers(self, serials: np.ndarray, key: np.uint64, fresh: bool, rising: int = 0) -> np.ndarray:
         early = serials < self.free
         if early.all():
-            places = self._early(serials, key)
+            places = self._early(serials, key, rising)
         elif not early.any():
-            places = self._later(serials, key)
+            places = self._later(serials, key, rising)
         else:
-            places = np.piecewise(serials, [early], [self._early, self._later], key)
+            places = np.piecewise(serials, [early], [self._early, self._later], key, rising)
         return self._at(places)
 
-    def _early(self, serials: np.ndarray, key: np.uint64) -> np.ndarray:
-        places = permuted(key, self.free, serials)
+    def _early(self, serials: np.ndarray, key: np.uint64, rising: int) -> np.ndarray:
+        places = _spread(key, self.free, serials, rising) if rising else permuted(key, self.free, serials)
         return places + self._free_below.count_up_to(places) * self.block
 
-    def _later(self, serials: np.ndarray, key: np.uint64) -> np.ndarray:
+    def _later(self, serials: np.ndarray, key: np.uint64, rising: int) -> np.ndarray:
         later = serials - self.free
+        if rising:
+            return self.size + later
         ranges = later // self.size * self.size
         return ranges + self.size + permuted(key, self.size, later - ranges)
+
+
+def _spread(key: np.uint64, size: int, serials: np.ndarray, count: int) -> np.ndarray:
+    """Rising places below `size`: each of `count` serials has a random one in a stretch of its own."""
+    width, spare = divmod(size, count := min(count, size))
+    starts = serials * width + (serials * (spare / count)).astype(np.int64)
+    return starts + (hashed(key, serials) % np.uint64(width)).astype(np.int64)
 
 
 def numbering(values: np.ndarray, private: bool = False, padded: int = 0) -> Numbering:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from generator.kernels.random import hashed, stream
-from generator.learning.database.graph import Graph, Join, Path
+from generator.learning.database.graph import HUB_ROWS, Graph, Join, Path
 
 #: Two paths are held to agree if they do in this share of the source's rows.
 AGREEING = 0.9
@@ -55,7 +55,9 @@ class Mixing:
         self._tops[name] = own
         settled = {join for join in graph.above[name] if join not in joins}
         for join in joins:
-            if join is not joins[0] and join not in unmixed and not (join.is_hub or graph.in_cycle(join)):
+            # Among a few rows, mixing would only upset the order of the link's values.
+            is_small = join.is_hub or len(join.rows) < HUB_ROWS
+            if join is not joins[0] and join not in unmixed and not (is_small or graph.in_cycle(join)):
                 theirs = self._tops[join.parent][join.rows.clip(0)]
                 self.offsets[join] = (_pair_hashes(own, theirs) + 1) * (join.valid & (own != theirs))
             for first, second, rows in reversed(agreements):

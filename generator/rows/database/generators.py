@@ -50,6 +50,12 @@ def grown_tables(model: DatabaseModel, options: RowOptions) -> dict[str, "GrownR
     return tables
 
 
+def _is_ordered(ranks: np.ndarray) -> bool:
+    """Whether ranks correlate with their places, by more than 0.1 and than chance would."""
+    size = len(ranks)
+    return size > 1 and abs(np.corrcoef(ranks, np.arange(size))[0, 1]) > max(0.1, 3 / size**0.5)
+
+
 class GrownRows:
     """Row r is a pure function of the model, the scale, the seed and r. This implements `sinks.rows.Rows`."""
 
@@ -79,6 +85,11 @@ class GrownRows:
         orphans = np.full(len(last) - self.table.size, self.skeleton.has_partial)
         partial = np.r_[self.skeleton.partial_rows(self.name), orphans]
         return max(int((first + (passes - 1) * stride).max()), int(last[partial].max(initial=0)))
+
+    @cached_property
+    def rising(self) -> dict[str, int]:
+        """The keys whose order in the source goes with that of the rows, each with its number of serials."""
+        return {name: self.last_serial(name) + 1 for name, r in self.table.ranks.items() if _is_ordered(r)}
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -186,7 +197,14 @@ class GrownRows:
             minted, serials = cast(Minted, column), self.skeleton.serials(self.name, column.name, copies)
             row = {name: self.columns[name].ticks.take(bases) for name in self._followed(minted)}
             key = stream(self.seed, "mint", self.name, minted.stream)
-            values = minted.mint(serials, ticks.clip(0) if column.nullable else ticks, key, False, row)
+            values = minted.mint(
+                serials,
+                ticks.clip(0) if column.nullable else ticks,
+                key,
+                False,
+                row,
+                self.rising.get(column.name, 0),
+            )
         else:
             values = column.decode(ticks)
         return masked(values, valid)
