@@ -1,16 +1,13 @@
-"""The tables, keys and links that SQLite, DuckDB, PostgreSQL and MySQL declare.
-
-Views are left out, and so are unique indexes on some rows only, or on an expression other than
-PostgreSQL's lower(column) and upper(column).
-"""
+"""The tables, keys and links that SQLite, DuckDB, PostgreSQL and MySQL declare. Views are left out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
 from generator.quoting import backquoted, quoted
 from generator.schema.structure import Columns, Link, Schema, Table
+from generator.schema.unique_indexes import indexed_columns
 from generator.source.database import named
 
 
@@ -33,6 +30,14 @@ class Catalogue:
         table, key = self._tables[name], _tidy(columns)
         if key and key not in table.keys:
             self._tables[name] = table.with_key(key, primary)
+
+    def add_index(self, name: str, key: Iterable[str], condition: Iterable[str]) -> None:
+        """A unique index, by the columns that it reads. Rows that differ in expressions differ in those."""
+        table, key, condition = self._tables[name], _tidy(key), _tidy(condition)
+        if condition:
+            self._tables[name] = replace(table, partial=(*table.partial, (key, condition)))
+        else:
+            self.add_key(name, key, primary=False)
 
     def add_link(self, child: str, columns: Iterable[str], parent: str, key: Iterable[str]) -> None:
         self._links.append(Link(child, _tidy(columns), parent, _tidy(key), "declared"))
@@ -66,6 +71,11 @@ def _sqlite(connection: Any) -> Catalogue:
         for _, index, unique, _, partial in ask("index_list", name):
             if unique and not partial and None not in (key := [c[2] for c in ask("index_info", index)]):
                 catalogue.add_key(name, key, primary=False)
+            elif unique:
+                (sql,) = connection.execute(
+                    "SELECT sql FROM sqlite_master WHERE name = ?", [index]
+                ).fetchone()
+                catalogue.add_index(name, *indexed_columns(sql, [c[1] for c in held], "sqlite"))
         for _, group in groupby(ask("foreign_key_list", name), lambda row: row[0]):
             _, _, parents, own, written, *_ = zip(*group, strict=True)
             (parent,) = _as_declared(parents[:1], columns)
@@ -104,10 +114,9 @@ def _duckdb(connection: Any) -> Catalogue:
             # DuckDB has no foreign keys across schemas.
             (parent,) = _as_declared([named(schema, parent)], columns)
             catalogue.add_link(name, own, parent, _as_declared(key, columns.get(parent, ())))
-    for schema, table, parts in ask("expressions::VARCHAR[]", "indexes", "AND is_unique ORDER BY index_name"):
+    for schema, table, sql in ask("expressions::VARCHAR[]", "indexes", "AND is_unique ORDER BY index_name"):
         name = named(schema, table)
-        if set(key := _as_declared([part.strip('"') for part in parts], columns[name])) <= set(columns[name]):
-            catalogue.add_key(name, key, primary=False)
+        catalogue.add_index(name, *indexed_columns(sql, columns[name], "duckdb"))
     return catalogue
 
 
@@ -131,12 +140,17 @@ SELECT indrelid, {_POSTGRES_COLUMNS.format("indrelid", "(indkey::int2[])[0:indnk
 FROM pg_index WHERE indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
 ORDER BY indisprimary DESC, 2
 """
-# Values that differ whatever their case differ as they are, too.
-_POSTGRES_CASELESS_KEYS = """
-SELECT indrelid, ARRAY[attname::text], false FROM pg_index JOIN pg_attribute ON attrelid = indrelid
-AND pg_get_indexdef(indexrelid, 1, true) IN (SELECT format('%s(%I%s)', fold, attname, cast_)
-  FROM unnest('{lower,upper}'::text[]) fold, unnest('{"",::text}'::text[]) cast_)
-WHERE indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts = 1 ORDER BY 2
+# Unique indexes on expressions or on some rows, and exclusion constraints. For these, the last item is
+# the columns that must be equal for two rows to clash.
+_POSTGRES_OTHER_KEYS = f"""
+SELECT indrelid, substring(pg_get_indexdef(indexrelid) FROM ' USING (.*)'), CASE WHEN indisexclusion THEN (
+  SELECT {_POSTGRES_COLUMNS.format("conrelid", "equal")} FROM pg_constraint, LATERAL (
+    SELECT array_agg(number) FROM unnest(conkey, conexclop) k(number, operator)
+    JOIN pg_operator o ON o.oid = operator WHERE oprname = '=') e(equal)
+  WHERE conindid = indexrelid AND contype = 'x') END
+FROM pg_index WHERE indisvalid
+AND (indisexclusion OR indisunique AND (indpred IS NOT NULL OR indexprs IS NOT NULL))
+ORDER BY 2
 """
 _POSTGRES_LINKS = f"""
 SELECT conrelid, {_POSTGRES_COLUMNS.format("conrelid", "conkey")},
@@ -167,12 +181,15 @@ def _postgres(connection: Any) -> Catalogue:
                     f" WHERE tableoid IN ({', '.join(str(part) for part in found if wholes[part] == oid)})"
                 )
             catalogue.add_table(names[oid], query, required)
-    for oid, columns, primary in [
-        *connection.execute(_POSTGRES_KEYS),
-        *connection.execute(_POSTGRES_CASELESS_KEYS),
-    ]:
+    for oid, columns, primary in connection.execute(_POSTGRES_KEYS):
         if wholes.get(oid) == oid:
             catalogue.add_key(names[oid], columns, primary)
+    for oid, sql, equal in connection.execute(_POSTGRES_OTHER_KEYS):
+        if wholes.get(oid) == oid:
+            key, condition = indexed_columns(sql, found[oid][3], "postgres")
+            if equal is not None:
+                key, condition = equal, tuple(c for c in (*key, *condition) if c not in equal)
+            catalogue.add_index(names[oid], key, condition)
     for oid, columns, parent, written, key in connection.execute(_POSTGRES_LINKS).fetchall():
         if oid in names:
             catalogue.add_link(names[oid], columns, names.get(parent, written), key)

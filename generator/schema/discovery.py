@@ -75,7 +75,15 @@ class _Draft:
     def take_stated(self, declared: Schema) -> None:
         """What the user gives must hold. What a catalogue declares is left out if it doesn't."""
         for table in declared.tables:
-            self._tables[table.name] = replace(self._tables[table.name], required=table.required)
+            held = set(self.names[table.name])
+            partial = tuple(
+                (key, condition)
+                for key, condition in table.partial
+                if held >= {*key, *condition} and not self._drops_key(table.name, key)
+            )
+            self._tables[table.name] = replace(
+                self._tables[table.name], required=table.required, partial=partial
+            )
             for key in table.keys:
                 if not self._drops_key(table.name, key) and self._holds(table.name, key, "declared"):
                     self._add_key(table.name, key, primary=key == table.primary_key)

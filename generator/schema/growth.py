@@ -1,7 +1,7 @@
 """Which tables grow. The others are lookup tables, and are written as they are."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import pyarrow as pa
@@ -45,10 +45,10 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
         links = schema.links_from(table.name)
         return next((k.parent for k in links if k.parent in reasons and k.parent != table.name), None)
 
-    def stuck_keys(table: Table) -> list[Columns]:
+    def stuck_keys(table: Table, keys: Iterable[Columns] = ()) -> list[Columns]:
         linked = {c: False for k in schema.links_from(table.name) for c in k.columns}
         linked |= {c: True for k in schema.links_from(table.name) if k.parent in reasons for c in k.columns}
-        return [key for key in table.keys if not _has_growing_part(key, linked, profiles[table.name])]
+        return [key for key in keys or table.keys if not _has_growing_part(key, linked, profiles[table.name])]
 
     def obstacle(table: Table) -> Columns | None:
         """A key that was only found gives way to a growing parent, to another key or to the user."""
@@ -76,6 +76,13 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
         if len(schema.tables) == 1:
             reasons[largest.name] = "it is the only table"
         spread()
+    # Bookings that may not overlap in a room need more rooms.
+    for table in (table for table in schema.tables if table.partial and table.name in reasons):
+        for key in stuck_keys(table, [key for key, _ in table.partial]):
+            parents = [k.parent for k in schema.links_from(table.name) if {*k.columns} <= {*key}]
+            for name in [parent for parent in parents if parent not in given][:1]:
+                lookups[name] = False, f"a constraint limits each one's rows in {table.name}"
+            spread()
 
     def decided(table: Table) -> Table:
         key = obstacle(table)

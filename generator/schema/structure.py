@@ -40,11 +40,18 @@ class Table:
     #: The rows that were read, and those of the source. They differ if the database was sampled.
     rows: int = 0
     source_rows: int = 0
+    #: Sets of columns that only some rows may not share, each with the columns that say which rows.
+    partial: tuple[tuple[Columns, Columns], ...] = ()
 
     @property
     def keys(self) -> tuple[Columns, ...]:
         """The primary key, if there is one, and then the others."""
         return (self.primary_key, *self.unique) if self.primary_key else self.unique
+
+    @property
+    def all_keys(self) -> tuple[Columns, ...]:
+        """The keys, and then the partial ones."""
+        return (*self.keys, *(key for key, _ in self.partial))
 
     def with_key(self, key: Columns, primary: bool) -> Self:
         """With one more key, which is the primary one if it may be and there is none yet."""

@@ -63,7 +63,7 @@ def test_every_engine_gives_its_keys_and_its_rows_in_order(source):
     }
     assert schema["kinds"].keys == (("code",), ("label",))
     assert "label" in schema["kinds"].required
-    assert (schema["lines"].primary_key, schema["lines"].unique) == ((), (("x", "a"),))
+    assert (schema["lines"].primary_key, set(schema["lines"].unique)) == ((), {("x", "a"), ("x", "b")})
     assert tables["kinds"]["code"].to_pylist() == ["b", "a"]
     assert tables["Big Orders"]["shop"].to_pylist() == [2, 1, 1]
     assert tables["Big Orders"]["placed"].type == pa.date32()

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.arrays import decoded
+from generator.arrays import decoded, is_text
 from generator.columns import Column, recognise
 from generator.columns.category import Category
 from generator.columns.links import joint
@@ -26,6 +26,7 @@ from generator.learning.database.people import (
 )
 from generator.learning.sequences import LEAST_LENGTH, Sequences
 from generator.options.fit import FitOptions
+from generator.values.case_blind import case_blind
 from generator.values.numbering import Scatter, Sequence
 from generator.values.people import Role
 
@@ -51,6 +52,7 @@ def _draft(
     entry, people = graph.entries[name], lists_people(columns)
     told = {*options.kind, *options.grow, *options.ordered}
     structural = {c for key in (*entry.keys, *(j.link.columns for j in graph.above[name])) for c in key}
+    structural |= {c for key, condition in entry.partial for c in (*key, *condition)}
     free = [column for column in columns if column.name not in structural]
     copied = [] if entry.grows or people else [c.name for c in free if c.minted and not is_personal(c)]
     telling = telling_kinds(graph.tables[name], columns)
@@ -66,7 +68,8 @@ def _draft(
     draft = Draft(name, entry.grows, {column.name: column for column in columns}, kept)
     for column in columns:
         if (name, column.name) in keys.growing:
-            _count_up(cast(Minted, column))
+            _count_up(key := cast(Minted, column))
+            key.minter = case_blind(key.minter, key.values) if is_text(key.type) else key.minter
     if entry.grows:
         _find_sequences(graph, draft)
     if people:

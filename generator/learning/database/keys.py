@@ -10,7 +10,7 @@ from generator.arrays import wrap
 from generator.columns import Column
 from generator.columns.minted import Entity
 from generator.errors import HundredfoldError
-from generator.learning.database.graph import Graph, Join
+from generator.learning.database.graph import HUB_ROWS, Graph, Join
 from generator.learning.database.mixing import Mixing
 from generator.learning.database.people import is_personal
 from generator.schema import Columns
@@ -51,6 +51,8 @@ class Keys:
                     self._let_grow(name, key, {column.name for column in minted})
                 else:
                     self._personal |= {(name, c.name) for c in minted if c.name in key and is_personal(c)}
+            for key, condition in entry.partial if entry.grows else ():
+                self._let_partial_grow(name, key, [c for c in columns[name] if c.name not in condition])
         for place in linked:
             self._refuse_two_values(place)
 
@@ -68,17 +70,30 @@ class Keys:
 
     def _let_grow(self, name: str, key: Columns, minted: set[str]) -> None:
         """Unless a part of the key grows already, choose its own column with the most values."""
-        table, own = self.graph.tables[name], [c for c in key if self.origin((name, c)) == (name, c)]
+        own = [c for c in key if self.origin((name, c)) == (name, c)]
         if any(self.grows((name, column)) for column in key):
             return
-        if usable := [c for c in own if c in minted or Entity.can_hold(table[c].combine_chunks())]:
-            usable = [column for column in usable if (name, column) not in self._shared] or usable
-            self.growing.add((name, max(usable, key=lambda column: len(codes(plain(table, column))[1]))))
+        if chosen := self._most_varied(name, own, minted):
+            self.growing.update(chosen)
         elif self._would_repeat(name, key):
             raise HundredfoldError(
                 f"{name} can't grow, since no part of its key ({', '.join(key)}) can take new values. "
                 f"Give --grow {name}=no, or --drop-key {name}={','.join(key)}."
             )
+
+    def _let_partial_grow(self, name: str, key: Columns, columns: Sequence[Column]) -> None:
+        """As `_let_grow`, but only a column that is minted anyway, or has many values, may get new ones."""
+        own = [c for c in columns if c.name in key and self.origin((name, c.name)) == (name, c.name)]
+        usable = tuple(c.name for c in own if c.minted or (c.distinct >= HUB_ROWS and not c.temporal))
+        if usable and not any(self.grows((name, column)) for column in key):
+            self.growing.update(self._most_varied(name, usable, {c.name for c in own if c.minted}))
+
+    def _most_varied(self, name: str, own: Sequence[str], minted: set[str]) -> list[Place]:
+        """Of a table's own columns that can be minted, the one with the most values, if there is any."""
+        table = self.graph.tables[name]
+        usable = [c for c in own if c in minted or Entity.can_hold(table[c].combine_chunks())]
+        usable = [column for column in usable if (name, column) not in self._shared] or usable
+        return [(name, max(usable, key=lambda column: len(codes(plain(table, column))[1])))] if usable else []
 
     def _would_repeat(self, name: str, key: Columns) -> bool:
         """Whether a stated key with no growing part has values, and no parent that may yet give it one."""

@@ -40,7 +40,7 @@ class Linking:
         if any(self.mixing.offsets[join].any() for join in self.summed):
             return True
         for name, entry in self._graph.entries.items():
-            for key in entry.keys if entry.grows else ():
+            for key in entry.all_keys if entry.grows else ():
                 growing = [(name, column) for column in key if self._keys.grows((name, column))]
                 if growing and all(np.any(self._keys.offsets(place, self.mixing)) for place in growing):
                     return True
@@ -102,7 +102,7 @@ class Linking:
             child = self._drafts[join.child]
             origins = [
                 {keys.origin((child.name, column))[0] for column in key if keys.grows((child.name, column))}
-                for key in graph.entries[child.name].keys
+                for key in graph.entries[child.name].all_keys
             ]
             adds_up = child.running_totals and child.sequences and child.sequences.are_of(join.rows)
             if join in self._unmixed or adds_up or any(tables and tables <= names for tables in origins):

@@ -97,7 +97,7 @@ def _bonds(graph: Graph, draft: Draft, mixing: Mixing) -> Iterator[tuple[set[str
     for join in graph.above[draft.name]:
         for name, theirs in zip(join.link.columns, join.link.key, strict=True):
             yield {_node(draft.name, name), _node(join.parent, theirs)}, join.grows and not mixing.mixes(join)
-    for key in graph.entries[draft.name].keys:
+    for key in graph.entries[draft.name].all_keys:
         # Copies from two passes could meet in a key, unless it has a part that only one pass holds.
         mixed = [mixing.mixes(j) for j in graph.above[draft.name] if j.grows and {*j.link.columns} <= {*key}]
         yield bond(list(key), not (mixed and all(mixed)))

@@ -67,7 +67,23 @@ def test_a_row_that_fails_a_check_is_mended_the_same_way_in_any_batch():
         "(a !~~ 'X%'::text)",
         "((a IS NOT NULL) AND (char_length((a)::text) = 2))",
         "(a = lower(a))",
+        "(POSITION(('b'::text) IN (btrim(a))) > 1)",
     ],
 )
 def test_checks_are_understood_as_postgres_spells_them(check):
     assert conforming({"a": ["ab", "XYZ"]}, "text", [check]).batch(0, 2)["a"].to_pylist() == ["ab", "ab"]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "((a % 5) = 0)",
+        "((a / 4) = 2)",
+        "(COALESCE(NULLIF(a, 7), 99) < 50)",
+        "(a IS DISTINCT FROM 7)",
+        "((a > 8) IS TRUE)",
+        "CASE WHEN (a IS NULL) THEN true ELSE ((a)::bigint > 8) END",
+    ],
+)
+def test_arithmetic_and_branches_are_understood(check):
+    assert conforming({"a": [10, 7]}, "integer", [check]).batch(0, 2)["a"].to_pylist() == [10, 10]

@@ -184,6 +184,9 @@ def test_the_printed_script_loads_a_folder_with_its_keys(sources, engine, hundre
     assert counts(target) == {"kinds": 3, "members": 400, "visits": 1200}
     keys, links = declared(source)
     assert declared(target) == (keys, {k for k in links if engine != "duckdb" or k.child != k.parent})
+    assert "CREATE INDEX" in script and "by_member" in script
+    ask(target, "INSERT INTO members (kind_id, email) VALUES (1, 'new')")
+    assert ask(target, "SELECT id, fee FROM members WHERE email = 'new'") == [(401, 5)]
 
 
 def test_duckdb_loses_only_one_link_of_a_cycle(tmp_path, caplog):

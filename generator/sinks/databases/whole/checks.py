@@ -30,6 +30,10 @@ _BINARY = _COMPARISONS | {
     exp.Add: pc.add,
     exp.Sub: pc.subtract,
     exp.Mul: pc.multiply,
+    exp.Mod: lambda a, b: _remainder(a, b),
+    exp.Nullif: lambda a, b: pc.if_else(pc.equal(a, b).fill_null(False), None, a),
+    exp.NullSafeEQ: lambda a, b: _is_same(a, b),
+    exp.NullSafeNEQ: lambda a, b: pc.invert(_is_same(a, b)),
 }
 _UNARY: dict[type, Callable[[Any], Any]] = {
     exp.Paren: lambda value: value,
@@ -39,6 +43,8 @@ _UNARY: dict[type, Callable[[Any], Any]] = {
     exp.Length: pc.utf8_length,
     exp.Lower: pc.utf8_lower,
     exp.Upper: pc.utf8_upper,
+    exp.Floor: pc.floor,
+    exp.Ceil: pc.ceil,
 }
 _UNKNOWN = (NotImplementedError, RecursionError, LookupError, TypeError, ValueError, pa.ArrowException)
 
@@ -90,6 +96,26 @@ class Check:
                 return _cast(of(node.this), node.to)
             case exp.Is(expression=exp.Null()):
                 found = pc.is_null(of(node.this))
+            case exp.Is(expression=exp.Boolean()):
+                found = _is_same(of(node.this), of(node.expression))
+            case exp.Div():
+                return _divided(of(node.this), of(node.expression), node)
+            case exp.Coalesce():
+                return reduce(
+                    lambda a, b: pc.coalesce(*_alike(a, b)), map(of, [node.this, *node.expressions])
+                )
+            case exp.Case(this=None) if node.args.get("default"):
+                value = of(node.args["default"])
+                for branch in reversed(node.args["ifs"]):
+                    value = pc.if_else(of(branch.this).fill_null(False), of(branch.args["true"]), value)
+                return value
+            case exp.Round():
+                places = of(node.args["decimals"]).as_py() if node.args.get("decimals") else 0
+                return pc.round(of(node.this), places, "half_towards_infinity")
+            case exp.Trim(expression=None) if not node.args.get("position"):
+                return pc.utf8_trim(of(node.this), " ")
+            case exp.StrPosition() if not node.args.get("position"):
+                return pc.add(pc.find_substring(of(node.this), of(node.args["substr"]).as_py()), 1)
             case exp.Between():
                 low, high = (_alike(of(node.this), of(node.args[end])) for end in ("low", "high"))
                 found = pc.and_kleene(pc.greater_equal(*low), pc.less_equal(*high))
@@ -141,7 +167,37 @@ def _cast(value: Any, to: exp.DataType) -> Any:
         to.is_type(*exp.DataType.REAL_TYPES) and is_number(value.type)
     ):
         return value
+    if to.is_type(*exp.DataType.INTEGER_TYPES) and _are_integers(value):
+        return value
     raise NotImplementedError
+
+
+def _is_same(first: Any, second: Any) -> Any:
+    return pc.coalesce(pc.equal(first, second), pc.and_(pc.is_null(first), pc.is_null(second)))
+
+
+def _quotient(first: Any, second: Any) -> Any:
+    """That of integers is cut towards zero. Dividing by zero gives null."""
+    return pc.divide(first, pc.if_else(pc.equal(second, 0), None, second))
+
+
+def _remainder(first: Any, second: Any) -> Any:
+    if not _are_integers(first, second):
+        raise NotImplementedError
+    return pc.subtract(first, pc.multiply(_quotient(first, second), second))
+
+
+def _divided(first: Any, second: Any, node: exp.Div) -> Any:
+    """Whether two integers give an integer depends on the engine, and on casts that `_cast` has ignored."""
+    if not _are_integers(first, second):
+        return _quotient(*_alike(first, second))
+    if node.find(exp.Cast):
+        raise NotImplementedError
+    return _quotient(first if node.args.get("typed") else first.cast(pa.float64(), safe=False), second)
+
+
+def _are_integers(*values: Any) -> bool:
+    return all(pa.types.is_integer(value.type) for value in values)
 
 
 def _alike(first: Any, second: Any) -> tuple[Any, Any]:

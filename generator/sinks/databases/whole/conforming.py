@@ -1,8 +1,8 @@
 """Rows made to meet what their table declares: lengths, precisions, integer widths and CHECKs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +13,14 @@ from generator.arrays import is_number, is_text
 from generator.errors import HundredfoldError
 from generator.schema.definition import DeclaredColumn, DeclaredTable
 from generator.sinks.databases.types import LEXEME
-from generator.sinks.databases.whole.checks import Check, understood
+from generator.sinks.databases.whole.checks import understood
 from generator.sinks.rows import Rows
 
+Condition = TypeVar("Condition")
 #: An identifier with room for this many characters can be shortened and stay distinct.
 SHORTENABLE = 20
-_SAMPLE_ROWS = 2000
+#: A row that fails a check takes values from one of this many.
+DONORS = 2000
 _ROW_HEADER_BYTES = 28
 _FLOATS = {"real": pa.float32(), "double precision": pa.float64()}
 
@@ -47,7 +49,7 @@ class ConformingRows:
         self.count, self.widest_row = rows.count, rows.widest_row
         self.fingerprint = repr((rows.fingerprint, dict(limits), table.checks, table.coverage))
         self.bounds, self.format = getattr(rows, "bounds", [0]), getattr(rows, "format", None)
-        sample = self._fitted(0, min(self.count, _SAMPLE_ROWS), dictionaries=False)
+        sample = self._fitted(0, min(self.count, DONORS), dictionaries=False)
         self.schema = sample.schema
         #: About how many bytes the rows take in a database.
         self.size = self.count * (sample.nbytes / max(1, len(sample)) + _ROW_HEADER_BYTES)
@@ -58,7 +60,10 @@ class ConformingRows:
             # A partitioned table's key must include its time, which seldom is what makes a row unique.
             if limit.is_key and not (table.coverage and pa.types.is_temporal(field.type))
         }
-        self._mendable = _mendable(self.checks, self.schema, keys)
+        #: The columns that no mending may change.
+        self.keys = keys
+        own = {check: set(check.columns(self.schema)) - keys for check in self.checks}
+        self._mendable = [(check, names) for checks, names in overlapping(own) for check in checks]
         self._donors = sample
         for check, _ in self._mendable:
             self._donors = self._donors.filter(pc.invert(check.fails(self._donors)))
@@ -91,21 +96,15 @@ class ConformingRows:
         return pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))
 
 
-def _mendable(checks: list[Check], schema: pa.Schema, keys: Collection[str]) -> list[tuple[Check, list[str]]]:
-    """Each check, and the columns that a failing row takes from a passing one. No key changes.
+def overlapping(columns: Mapping[Condition, set[str]]) -> list[tuple[list[Condition], list[str]]]:
+    """Groups of checks that share columns, each with the columns that a failing row takes from a passing one.
 
-    Those are its own columns and those of any check that shares one, which would otherwise fail in its turn.
+    Were it to take only those of the check that it fails, another could fail in its turn.
     """
-    own = [set(check.columns(schema)).difference(keys) for check in checks]
     groups: list[set[str]] = []
-    for names in own:
+    for names in filter(None, columns.values()):
         groups = [g for g in groups if not g & names] + [names.union(*(g for g in groups if g & names))]
-    return [
-        (check, sorted(group))
-        for check, names in zip(checks, own, strict=True)
-        for group in groups
-        if group & names
-    ]
+    return [([check for check, names in columns.items() if names & group], sorted(group)) for group in groups]
 
 
 def _fitted(array: pa.Array, limits: Limits) -> pa.Array:

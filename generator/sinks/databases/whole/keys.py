@@ -13,7 +13,7 @@ def families(blueprint: Blueprint) -> dict[Place, frozenset[Place]]:
     found = {
         (table.name, column): frozenset({(table.name, column)})
         for table in blueprint.schema.tables
-        for key in table.keys
+        for key in table.all_keys
         for column in key
     }
     for link in blueprint.schema.links:

@@ -19,6 +19,7 @@ from generator.sinks.databases.whole import postgres_catalogue as catalogue
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.postgres_filling import HOME, LOAD_SETTINGS, PostgresFilling
+from generator.source.connections import message_of
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +53,15 @@ class PostgresTransfer(PostgresFilling):
                 self.connection.execute(LOAD_SETTINGS)
                 self._reveal() if plan.statements else self._move_in()
                 self._drop_staging()
-        except (HundredfoldError, DataError, IntegrityError):
+        except (HundredfoldError, DataError, IntegrityError) as error:
             # The same rows would fail again. Any other interruption leaves them for the next run.
             with self.connection.transaction():
                 self._discard()
+            if isinstance(error, IntegrityError):
+                raise HundredfoldError(
+                    f"The new rows break a constraint, so nothing was loaded: {message_of(error)}\n"
+                    "Keep to it with --rule or --key, let a parent table grow with --grow, or drop it."
+                ) from None
             raise
 
     def _prepare(self, plan: Plan) -> bool:

@@ -20,6 +20,7 @@ from generator.sinks.databases.staging import BATCH_BYTES, Advance
 from generator.sinks.databases.types import held_as
 from generator.sinks.databases.whole import postgres_catalogue as catalogue
 from generator.sinks.databases.whole.plan import Plan
+from generator.sinks.databases.whole.postgres_checks import PLACE, UNCHECKED, left_to_server, mend
 from generator.sinks.databases.whole.transfer import StagedTransfer, Step
 
 #: The schema of the ledger and of the staging tables.
@@ -88,7 +89,7 @@ class PostgresFilling(StagedTransfer):
     def copy(
         self, name: str, stretch: Stretch, connection: Any, advance: Advance, freeze: bool = False
     ) -> None:
-        """Types such as uuid and arrays go through a temporary table, where the server converts them."""
+        """Where the server must convert types, such as uuid, or test CHECKs, rows go by temporary tables."""
         rows = self._plan.tables[name]
         table, batches = self.table(rows), cut(*stretch, rows_in(rows, BATCH_BYTES))
         if self._goes_directly(name):
@@ -96,11 +97,23 @@ class PostgresFilling(StagedTransfer):
             return
         connection.execute(f"{table.create(HOME, keys=False, kind='TEMP TABLE')} ON COMMIT DROP")
         send(connection, f"pg_temp.{HOME}", rows, batches, advance, freeze=True)
-        PostgresTable(connection, table, self._staged(name), f"pg_temp.{HOME}").insert()
+        if not (groups := left_to_server(rows)):
+            PostgresTable(connection, table, self._staged(name), f"pg_temp.{HOME}").insert()
+            return
+        selected = f"SELECT {table.listed()} FROM"
+        connection.execute(
+            f"CREATE TEMP TABLE {UNCHECKED} ON COMMIT DROP AS {selected} {self._staged(name)} WITH NO DATA;"
+            f"ALTER TABLE {UNCHECKED} ADD {PLACE} bigint GENERATED ALWAYS AS IDENTITY"
+        )
+        PostgresTable(connection, table, UNCHECKED, f"pg_temp.{HOME}").insert()
+        mend(connection, groups)
+        into = f"{self._staged(name)} ({table.listed()}) OVERRIDING SYSTEM VALUE"
+        connection.execute(f"INSERT INTO {into} {selected} {UNCHECKED} ORDER BY {PLACE}")
 
     def _goes_directly(self, name: str) -> bool:
         rows = self._plan.tables[name]
-        return all(map(_is_sent_as, rows.schema.types, (column.base for column in rows.columns)))
+        is_binary = all(map(_is_sent_as, rows.schema.types, (column.base for column in rows.columns)))
+        return is_binary and not left_to_server(rows)
 
     def _frozen(self, name: str, steps: list[Step]) -> list[Step]:
         """The steps, with the first ones joined so that their rows can be frozen as they are written.

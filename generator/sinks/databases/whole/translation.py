@@ -115,7 +115,9 @@ class Translation:
         ]
         lines += [f"CHECK ({check.sql(rows.schema, engine)})" for check in portable]
         kept = {check.text for check in portable}
-        self.lost += [f"the check {text} of {name}" for text in rows.table.checks if text not in kept]
+        self.lost += [
+            f"the check {' '.join(t.split())} of {name}" for t in rows.table.checks if t not in kept
+        ]
         unique = [
             f"{'PRIMARY KEY' if k == entry.primary_key else 'UNIQUE'} ({self._listed(k)})" for k in keys
         ]
@@ -124,7 +126,7 @@ class Translation:
             f" REFERENCES {self._name(k.parent)} ({self._listed(k.key)})"
             for k in links
         ]
-        indexes = dict(self._indexes(name))
+        indexes = dict(plain_indexes(rows.table, engine, self._index_names))
         if engine == "mysql":
             # A foreign key would otherwise build an index of its own, to be replaced by this one.
             lines += [f"KEY {self._listed([index])} ({columns})" for index, columns in indexes.items()]
@@ -159,37 +161,12 @@ class Translation:
             c.name == column.name and c.generated for c in self._source.tables[table].columns
         ):
             self.lost.append(f"the formula of {table}.{column.name}")
-        elif column.default and column.default.upper() != "NULL":
-            if default := self._default(column):
+        elif self._source and column.default and column.default.upper() != "NULL":
+            if default := portable_default(column, self._source.engine, self._engine):
                 words.append(f"DEFAULT ({default})")
             else:
                 self.lost.append(f"the default of {table}.{column.name}")
         return " ".join(words)
-
-    def _default(self, column: DeclaredColumn) -> str | None:
-        """A constant, or the present time."""
-        assert self._source and column.default
-        if _NOW.fullmatch(column.default):
-            return "CURRENT_TIMESTAMP" if re.match("timestamp|datetime", column.base) else None
-        with suppress(sqlglot.errors.SqlglotError):
-            value = sqlglot.parse_one(column.default, self._source.engine)
-            while isinstance(value, exp.Cast | exp.Paren):
-                value = value.this
-            if column.base == "boolean" and isinstance(value, exp.Literal | exp.Boolean):
-                return str(str(value.this).lower() in ("1", "t", "true")).upper()
-            if isinstance(value, exp.Literal | exp.Neg) and not str(value.this).startswith(("0000-", "now")):
-                return str(value.sql(self._engine))
-        return None
-
-    def _indexes(self, name: str) -> Iterator[tuple[str, str]]:
-        """The name of each, and the SQL for its columns."""
-        table = self._tables[name].table
-        unbounded = {column.name for column in table.columns if column.base.startswith("long")}
-        for index, columns in table.indexes.items():
-            # Only MySQL lets two tables use one name.
-            own = index if index.lower() not in self._index_names else f"{table.parts[-1]}_{index}"[:63]
-            self._index_names.add(own.lower())
-            yield own, ", ".join(self._listed([c]) + "(255)" * (c in unbounded) for c in columns)
 
     def _view(self, view: Statement) -> Statement | None:
         assert self._source
@@ -216,6 +193,33 @@ class Translation:
 
     def _listed(self, names: Sequence[str]) -> str:
         return ", ".join(identifier(name, self._engine) for name in names)
+
+
+def portable_default(column: DeclaredColumn, source: str, engine: str) -> str | None:
+    """A default of the engine `source` in the SQL of another, if it is a constant or the present time."""
+    if not column.default:
+        return None
+    if _NOW.fullmatch(column.default):
+        return "CURRENT_TIMESTAMP" if re.match("timestamp|datetime", column.base) else None
+    with suppress(sqlglot.errors.SqlglotError):
+        value = sqlglot.parse_one(column.default, source)
+        while isinstance(value, exp.Cast | exp.Paren):
+            value = value.this
+        if column.base == "boolean" and isinstance(value, exp.Literal | exp.Boolean):
+            return str(str(value.this).lower() in ("1", "t", "true")).upper()
+        if isinstance(value, exp.Literal | exp.Neg) and not str(value.this).startswith(("0000-", "now")):
+            return str(value.sql(engine))
+    return None
+
+
+def plain_indexes(table: DeclaredTable, engine: str, taken: set[str]) -> Iterator[tuple[str, str]]:
+    """The name of each, and the SQL for its columns. `taken` gathers the names in use, in lower case."""
+    unbounded = {column.name for column in table.columns if column.base.startswith("long")}
+    for index, columns in table.indexes.items():
+        # Only MySQL lets two tables use one name.
+        own = index if index.lower() not in taken else f"{table.parts[-1]}_{index}"[:63]
+        taken.add(own.lower())
+        yield own, ", ".join(identifier(c, engine) + "(255)" * (c in unbounded) for c in columns)
 
 
 def table_sql(table: DeclaredTable, engine: str) -> str:
