@@ -6,7 +6,9 @@
 SOURCE is a PostgreSQL script or anything that `generate` takes. Run it from a checkout, on a quiet machine.
 It starts servers of its own with default settings. Each time covers a whole command, with its indexes.
 Hundredfold starts from a model file and makes the rows as it goes. The other way starts from ready files:
-an uncompressed dump for `pg_restore -j 2`, and otherwise CSV or Parquet, with the script that `ddl` prints.
+an uncompressed dump for `pg_restore -j 2`, and otherwise CSV or Parquet, with the script that `ddl` prints,
+which builds the same keys and indexes. Only Hundredfold also gathers statistics. With --repeats, the two ways
+take turns, and the table has the medians.
 """
 
 import argparse
@@ -15,11 +17,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
+from generator.source.connections import Database
 from scripts.benchmark_load import hundredfold
 from tests import postgres
-from tests.sinks.databases.clubs import ENGINES, empty, run_script
+from tests.sinks.databases.clubs import ENGINES, ask, empty, run_script
 
 
 def timed(command: list[str], fails: bool = False) -> tuple[float, float]:
@@ -50,16 +54,46 @@ def new_target(engine: str, scratch: Path) -> str:
     return url
 
 
-def own_import(engine: str, generate: list[str], loaded: str, scratch: Path) -> float:
-    files = str(scratch / engine)
+def discard(url: str) -> None:
+    """Drop a loaded database, so that no vacuuming or writing of it competes with the next load."""
+    if (database := Database.at(url)).is_file:
+        database.file.unlink()
+        return
+    server, _, name = url.rpartition("/")
+    ask(f"{server}/{database.engine}", f"DROP DATABASE {name}{' (FORCE)' * (database.engine == 'postgres')}")
+
+
+def write_files(engine: str, generate: list[str], loaded: str, files: str) -> None:
     if engine == "postgres":
         subprocess.run([postgres.program("pg_dump"), "-Fd", "-Z0", "-j2", "-f", files, loaded], check=True)
-        return timed([postgres.program("pg_restore"), "-j2", "-d", new_target(engine, scratch), files])[0]
-    timed([*generate, "--out", files, "--format", "parquet" if engine == "duckdb" else "csv"])
+    else:
+        timed([*generate, "--out", files, "--format", "parquet" if engine == "duckdb" else "csv"])
+
+
+def own_import(engine: str, files: str, url: str) -> float:
+    if engine == "postgres":
+        return timed([postgres.program("pg_restore"), "-j2", "-d", url, files])[0]
     script = subprocess.check_output(hundredfold("ddl", files, "--dialect", engine), text=True)
-    url, began = new_target(engine, scratch), perf_counter()
+    began = perf_counter()
     run_script(url, script)
     return perf_counter() - began
+
+
+def compare(engine: str, generate: list[str], scale: int, repeats: int, scratch: Path) -> str:
+    """A line of the table. The first load, which may compile kernels, isn't counted."""
+    for small in (1, max(1, scale // 10)):
+        _, least = timed([*generate, str(small), "--out", url := new_target(engine, scratch)])
+        discard(url)
+    full, files, ours, theirs = [*generate, str(scale)], str(scratch / engine), [], []
+    for _ in range(repeats):
+        ours.append(timed([*full, "--out", url := new_target(engine, scratch)]))
+        if not theirs:
+            write_files(engine, full, url, files)
+        discard(url)
+        theirs.append(own_import(engine, files, url := new_target(engine, scratch)))
+        discard(url)
+    seconds, peak = map(median, zip(*ours, strict=True))
+    return f"| {engine} | {seconds:.1f} | {median(theirs):.1f} | {peak:.0f} | {least:.0f} |"
 
 
 def main() -> None:
@@ -67,6 +101,7 @@ def main() -> None:
     parser.add_argument("source")
     parser.add_argument("--scale", type=int, default=100)
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=["postgres"])
+    parser.add_argument("--repeats", type=int, default=1)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         generate = hundredfold("generate", fitted(given.source, scratch := Path(name)), "--scale")
@@ -74,13 +109,7 @@ def main() -> None:
             "| Engine | Hundredfold s | Own import s | Peak MB | Peak MB at a tenth |\n|---|---|---|---|---|"
         )
         for engine in given.engines:
-            _, least = timed(
-                [*generate, str(max(1, given.scale // 10)), "--out", new_target(engine, scratch)]
-            )
-            full = [*generate, str(given.scale)]
-            ours, peak = timed([*full, "--out", url := new_target(engine, scratch)])
-            theirs = own_import(engine, full, url, scratch)
-            print(f"| {engine} | {ours:.1f} | {theirs:.1f} | {peak:.0f} | {least:.0f} |", flush=True)
+            print(compare(engine, generate, given.scale, given.repeats, scratch), flush=True)
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def _duckdb(connection: Any) -> Catalogue:
             # DuckDB has no foreign keys across schemas.
             (parent,) = _as_declared([named(schema, parent)], columns)
             catalogue.add_link(name, own, parent, _as_declared(key, columns.get(parent, ())))
-    for schema, table, sql in ask("expressions::VARCHAR[]", "indexes", "AND is_unique ORDER BY index_name"):
+    for schema, table, sql in ask("sql", "indexes", "AND is_unique ORDER BY index_name"):
         name = named(schema, table)
         catalogue.add_index(name, *indexed_columns(sql, columns[name], "duckdb"))
     return catalogue

@@ -79,8 +79,8 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
     # Bookings that may not overlap in a room need more rooms.
     for table in (table for table in schema.tables if table.partial and table.name in reasons):
         for key in stuck_keys(table, [key for key, _ in table.partial]):
-            parents = [k.parent for k in schema.links_from(table.name) if {*k.columns} <= {*key}]
-            for name in [parent for parent in parents if parent not in given][:1]:
+            within = [k.parent for k in schema.links_from(table.name) if {*k.columns} <= {*key}]
+            for name in [parent for parent in within if parent not in given][:1]:
                 lookups[name] = False, f"a constraint limits each one's rows in {table.name}"
             spread()
 
