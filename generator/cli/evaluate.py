@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from generator.evaluation import Report
 
 THRESHOLD_MISSED = 3
-_SHOWN_FINDINGS = 5
+_SHOWN_FINDINGS, _SHOWN_CONSTRAINTS = 5, 10
 _COLOURS = {"good": "green", "fair": "yellow", "poor": "red"}
 
 
@@ -85,6 +85,8 @@ def _print(evaluation: "Report") -> None:
             table.add_row(score.name, verdict, score.written(score.value), score.written(score.real), remark)
         console.print("", table)
 
+    console.print("", Text(evaluation.legend, "dim"), sep="\n")
+
     if isinstance(evaluation, DatabaseEvaluation):
         sizes = [Column(name, justify="right") for name in ("Rows", "In the source")]
         table = Table(Column("Table", min_width=11), "Verdict", *sizes, "", box=None)
@@ -93,11 +95,20 @@ def _print(evaluation: "Report") -> None:
             rows = f"{result.rows:,}", f"{result.source_rows:,}"
             table.add_row(result.name, verdict, *rows, Text(result.remark, "dim"))
         console.print("", table)
+        if partly := evaluation.partly_checked:
+            table = Table(Column("Constraint", min_width=11), Column(overflow="fold"), "Checked on", box=None)
+            for constraint in partly[:_SHOWN_CONSTRAINTS]:
+                table.add_row(constraint.check, constraint.subject, constraint.extent)
+            if more := len(partly[_SHOWN_CONSTRAINTS:]):
+                table.add_row("", f"and {more} more on a sample, listed by --json and --html")
+            console.print("", table)
 
     if evaluation.queries:
         figures = [Column(name, justify="right", no_wrap=True) for name in ("Source", "Output", "Scaled")]
-        table = Table(Column("Rows of query", overflow="fold"), *figures, Column(overflow="fold"), box=None)
+        table = Table(
+            Column("Rows and time of query", overflow="fold"), *figures, Column(overflow="fold"), box=None
+        )
         for query in evaluation.queries:
-            scaled = "-" if query.scaled is None else f"{query.scaled:,}"
+            scaled = str(query.scaled or "-")
             table.add_row(query.title, str(query.source), str(query.output), scaled, query.remark)
         console.print("", table)

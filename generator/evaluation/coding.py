@@ -13,6 +13,7 @@ from generator.frequencies import mid_ranks
 
 NULL = 0
 _MOST_CATEGORIES = 300
+_FARTHEST = 1e300  # beyond this, the length of an axis overflows
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Coded:
     levels: pa.Array
     source: np.ndarray
     output: np.ndarray
+    #: The most bins, where too few rows are scored to fill the usual ones.
+    most_bins: int | None = None
 
     @property
     def size(self) -> int:
@@ -44,10 +47,11 @@ class Coded:
         """Each code's decile of the source, or its category with the rarest lumped together."""
         codes = np.arange(self.size)
         if self.ordered:
-            cuts = np.unique(np.quantile(self.source, np.arange(1, 10) / 10, method="lower"))
+            parts = self.most_bins or 10
+            cuts = np.unique(np.quantile(self.source, np.arange(1, parts) / parts, method="lower"))
             bins = np.searchsorted(cuts, codes)
         else:
-            bins = np.minimum(codes, _MOST_CATEGORIES + 1)
+            bins = np.minimum(codes, self.most_bins or _MOST_CATEGORIES + 1)
         bins[-1] = bins[-2] + 1
         return bins.astype(np.int32)
 
@@ -55,6 +59,17 @@ class Coded:
     def binned(self) -> tuple[np.ndarray, np.ndarray]:
         """The bin of each row of the source, and of the output."""
         return self.bins[self.source], self.bins[self.output]
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where each code lies on an axis; NaN for those that lie nowhere."""
+        levels = self.levels
+        if not self.ordered:
+            return np.full(self.size, np.nan)
+        if pa.types.is_temporal(levels.type):
+            levels = levels.view(pa.int32() if levels.type.bit_width == 32 else pa.int64())
+        places = np.concatenate([[np.nan], levels.cast(pa.float64(), safe=False).to_numpy(), [np.nan]])
+        return np.where(np.abs(places) < _FARTHEST, places, np.nan)
 
     @cached_property
     def ranks(self) -> np.ndarray:

@@ -12,27 +12,32 @@ from generator.evaluation.scores import Score, judged, unmeasured, verdict, wors
 # Rows of each table in each half.
 _FEWEST_ROWS, _MOST_ROWS = 50, 5_000
 _COMPARISONS = 10**9
+# Each split tries every bin of every column, so a wide table gets fewer bins.
+_ALL_BINS = 10_000
 # A near copy is this many times nearer to one half of the source than to the other.
 _NEARER = 2
 
 
 def detection(columns: Sequence[Coded]) -> Score:
     """Boosted trees learn from some rows of each table, and are scored on as many others."""
+    affordable = min(_MOST_ROWS, isqrt(_COMPARISONS // len(columns)))
+    rows = min(len(columns[0].source) // 2, len(columns[0].output) // 2, affordable)
+    if rows < _FEWEST_ROWS:
+        return unmeasured("detection", f"needs {2 * _FEWEST_ROWS} rows in each table")
+    # These take half a second to import, which is a third of a small evaluation.
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.inspection import permutation_importance
     from sklearn.metrics import roc_auc_score
     from threadpoolctl import threadpool_limits
 
-    affordable = min(_MOST_ROWS, isqrt(_COMPARISONS // len(columns)))
-    rows = min(len(columns[0].source) // 2, len(columns[0].output) // 2, affordable)
-    if rows < _FEWEST_ROWS:
-        return unmeasured("detection", f"needs {2 * _FEWEST_ROWS} rows in each table")
     train, test = _halves(columns, rows)
     made = np.repeat([False, True], rows)
     noise = 2 / np.sqrt(6 * rows)  # two standard errors of an AUC near 0.5
-    blame = {}
+    blame, bins = {}, int(np.clip(_ALL_BINS // len(columns), 16, 255))
     with threadpool_limits(1, "openmp"):  # more threads only spin on a job this small
-        trees = HistGradientBoostingClassifier(early_stopping=False, random_state=0).fit(train, made)
+        trees = HistGradientBoostingClassifier(max_bins=bins, early_stopping=False, random_state=0).fit(
+            train, made
+        )
         auc = roc_auc_score(made, trees.decision_function(test))
         if verdict("detection", auc, 0.5, noise) != "good":
             few = slice(None, None, 1 + rows // 500)

@@ -17,7 +17,7 @@ from generator.arrays import wrap
 from generator.options.source import ReadOptions
 from generator.source.files import read_file
 from generator.source.formats.delimited import read_delimited
-from generator.source.formats.parquet import row_bytes
+from generator.source.formats.parquet import dictionary_columns, row_bytes
 from generator.source.formats.signatures import CODECS, codec_of, format_of
 from generator.source.limits import PIECE_BYTES
 from generator.source.tables import PIECE_ROWS, tidy
@@ -67,20 +67,11 @@ class Parquet(File):
     def excerpt(self, share: float) -> Iterator[pa.Table]:
         with self.filesystem.open_input_file(self.path) as file:
             footer, random = parquet.read_metadata(file), np.random.default_rng(0)
-            table = parquet.ParquetFile(
-                file,
-                metadata=footer,
-                read_dictionary=_dictionary_columns(footer),
-                coerce_int96_timestamp_unit="us",
-                pre_buffer=False,
-                buffer_size=1 << 16,
-            )
+            table = open_parquet(file, footer)
             most_rows = ceil(PIECE_BYTES / row_bytes(file, footer))
             for group, rows in self._wanted(footer, share).items():
                 count = min(rows, int(rows * self.keep + random.random()))
-                # One row from each of that many stretches, which share no row.
-                edges = np.arange(count + 1) * rows // max(count, 1)
-                kept = random.integers(edges[:-1], edges[1:])
+                kept = one_from_each(count, rows, random)
                 step = min(most_rows, ceil(rows / ceil(rows * self.cost / self.rows / _BATCH_COST)))
                 batches = table.iter_batches(step, [group])
                 while len(kept):
@@ -182,6 +173,12 @@ def reader_for(filesystem: fs.FileSystem, path: str, options: ReadOptions) -> Fi
     return File(filesystem, path, options)
 
 
+def one_from_each(count: int, rows: int, random: np.random.Generator) -> np.ndarray:
+    """A random row from each of `count` even stretches of so many rows, which share no row."""
+    edges = np.arange(count + 1) * rows // max(count, 1)
+    return random.integers(edges[:-1], edges[1:])
+
+
 def _taken(batch: pa.RecordBatch, rows: np.ndarray) -> pa.Table:
     table = pa.Table.from_batches([batch])
     try:
@@ -190,13 +187,16 @@ def _taken(batch: pa.RecordBatch, rows: np.ndarray) -> pa.Table:
         return tidy(table).take(wrap(rows))
 
 
-def _dictionary_columns(footer: parquet.FileMetaData) -> list[str]:
-    """Text that is stored as short codes, and is far quicker to read as such."""
-    if not footer.num_row_groups:
-        return []
-    text = {f.name for f in footer.schema.to_arrow_schema() if f.type in (pa.string(), pa.large_string())}
-    chunks = map(footer.row_group(0).column, range(footer.num_columns))
-    return [*text & {c.path_in_schema for c in chunks if c.total_uncompressed_size < 4 * c.num_values}]
+def open_parquet(file: pa.NativeFile, footer: parquet.FileMetaData) -> parquet.ParquetFile:
+    """For reading the first rows of row groups, with no read ahead."""
+    return parquet.ParquetFile(
+        file,
+        metadata=footer,
+        read_dictionary=dictionary_columns(footer),
+        coerce_int96_timestamp_unit="us",
+        pre_buffer=False,
+        buffer_size=1 << 16,
+    )
 
 
 def _windows(sizes: list[int], share: float, places: int) -> Iterator[tuple[int, float, float]]:

@@ -11,6 +11,7 @@ import numpy as np
 from generator.evaluation.coding import Coded
 from generator.evaluation.scores import VERDICTS, Score, judged, unmeasured, verdict, worst_of
 
+HEED = 0.1
 _MANY_COLUMNS = 150
 _FILTERS = 500
 _FEWEST_MATCHES = 30
@@ -40,12 +41,12 @@ def _held_out_rows(source: np.ndarray, output: np.ndarray) -> int:
     return min(len(output), len(source) // 2)
 
 
-def mean_error(name: str, errors: dict[str, Error]) -> Score:
-    """The verdict also heeds the worst error, at a tenth of its size, so that a wide table can't hide it."""
+def mean_error(name: str, errors: dict[str, Error], heed: float = HEED) -> Score:
+    """The verdict also counts the worst error, `heed` times, so that a wide table can't hide it."""
     value, real = np.mean([(error.value, error.real) for error in errors.values()], axis=0)
     faults = {subject: error.value - error.real for subject, error in errors.items()}
     by_mean = verdict(name, value, real, real / np.sqrt(len(errors)))
-    by_worst = verdict(name, max(error.value - 2 * error.real for error in errors.values()) / 10, 0)
+    by_worst = verdict(name, max(error.value - 2 * error.real for error in errors.values()) * heed, 0)
     return Score(
         name, float(value), float(real), max(by_mean, by_worst, key=VERDICTS.index), worst_of(faults)
     )

@@ -67,7 +67,7 @@ def judge_table(
         pair = aligned.get(name) or Aligned(real[name].combine_chunks(), None, False)
         compared.append(code(name, pair.source.take(order), pair.output, len(made)))
     ruled = {name: pair for name, pair in aligned.items() if name not in new}
-    rules = validity.rules(real, ruled, len(made), told)
+    rules = validity.rules(real, ruled, sample.scored, told)
     findings = [*_findings(real, sample, aligned, keys, compared), *validity.broken(rules)]
     minted = {c.name: aligned[c.name] for c in columns if c.minted and c.name in aligned}
     findings += [finding for name, pair in minted.items() for finding in texts.formats(name, pair)]
@@ -114,6 +114,9 @@ def _scores(
     if not columns:
         reason = "every column is a key, an entity or free text"
         return [unmeasured(name, reason) for name in _BY_VALUE]
+    if all(np.ptp(column.source) == 0 for column in columns):  # Every row would be a copy and a repeat.
+        others = (unmeasured(name, "no scored column varies") for name in _BY_VALUE[1:])
+        return [fidelity.mean_error("shape", shapes), *others]
     joint = {" & ".join(names): error for names, error in pairs.items()}
     return [
         fidelity.mean_error("shape", shapes),

@@ -14,7 +14,7 @@ import pyarrow as pa
 from generator.errors import HundredfoldError
 from generator.evaluation import workload
 from generator.evaluation.alignment import plain
-from generator.evaluation.database.judge import judge_database
+from generator.evaluation.database.judge import database_at, judge_database
 from generator.evaluation.judge import judge_table
 from generator.evaluation.report import Evaluation, Report
 from generator.evaluation.sampling import TableOutput, output_options
@@ -30,7 +30,6 @@ from generator.schema.sources import open_sources
 from generator.source import read, read_pieces
 from generator.source.applicable import refuse_inapplicable
 from generator.source.connections import Database
-from generator.source.files import database_in
 
 
 def evaluate(source: Any, output: Any, **options: Any) -> Report:
@@ -85,7 +84,7 @@ def _judge_one(source: Any, output: Any, holdout: Any, options: Mapping[str, Any
     made = TableOutput(output, real, chosen, output_options(real, reading, chosen))
     if holdout is not None:
         habits = reading.model_copy(update={"query": None, "source_table": None})
-        holdout = plain(read(holdout, reading if _database(holdout) else habits))
+        holdout = plain(read(holdout, reading if database_at(holdout) else habits))
     return judge_table(table, made, chosen, holdout)
 
 
@@ -96,13 +95,9 @@ def _readable_twice(data: Any) -> Any:
     return data
 
 
-def _database(place: Any) -> Database | None:
-    return database_in(os.fspath(place)) if isinstance(place, str | os.PathLike) else None
-
-
 def _of_one_engine(source: Any, output: Any) -> list[Database]:
     """Both, if they are databases of the same kind. Queries then run there, with its indexes and dialect."""
-    real, made = _database(source), _database(output)
+    real, made = database_at(source), database_at(output)
     return [real, made] if real and made and real.engine == made.engine else []
 
 
@@ -110,5 +105,5 @@ def _table_name(source: Any, reading: ReadOptions) -> str:
     """What queries call a single table."""
     if reading.source_table:
         return name_parts(reading.source_table)[-1]
-    is_file = isinstance(source, str | os.PathLike) and not _database(source)
+    is_file = isinstance(source, str | os.PathLike) and not database_at(source)
     return PurePath(source).name.partition(".")[0] if is_file else "source"

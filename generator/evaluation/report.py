@@ -28,6 +28,8 @@ class Report(ABC):
     queries: list[Comparison] = field(default_factory=list, repr=False, kw_only=True)
     #: Each check of validity, and what it means.
     meanings: ClassVar[dict[str, str]] = CHECKS
+    #: How to read the scores.
+    legend: ClassVar[str] = '"Real rows" is what new rows of the real population would score.'
 
     def __getitem__(self, name: str) -> float | None:
         """None for a score that couldn't be measured, or doesn't apply."""

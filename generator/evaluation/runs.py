@@ -35,3 +35,12 @@ def run_length(columns: list[np.ndarray], places: int) -> int:
     while 2 * step < apart and 2 * sum(alike([c[::step] for c in columns], apart // step)) > len(columns):
         step += 1 + step // 4
     return step
+
+
+def independent_rows(columns: list[np.ndarray], places: int, share: float) -> float:
+    """How many random rows tell as much as a sample from so many places, which cover `share` of a table.
+
+    It is Kish's effective size of a cluster sample, for the column whose places differ most.
+    """
+    between = [np.var([*map(np.mean, np.array_split(c, min(len(c), 2 * places)))]) / c.var() for c in columns]
+    return float(places / max([*between, 1e-9]) / (1 - share))

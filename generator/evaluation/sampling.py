@@ -12,7 +12,7 @@ import pyarrow as pa
 from generator.errors import HundredfoldError
 from generator.evaluation.alignment import plain
 from generator.evaluation.excerpts import File, Parquet, reader_for
-from generator.evaluation.key_samples import KeySample, hashes
+from generator.evaluation.key_samples import KeySample
 from generator.evaluation.runs import alike, ranks, run_length
 from generator.options.evaluate import EvaluateOptions
 from generator.options.source import ReadOptions
@@ -89,11 +89,10 @@ class TableOutput:
         with quietly():
             for piece in read_pieces(self.place, self.options):
                 if {owner, *columns} <= set(piece.column_names):
-                    held.add(plain(piece), hashes(piece, (owner,)))
+                    held.add(piece)
                     seen = True
         if not seen:  # A stream, which the sample has used up.
             return None
-        held.settle()
         return typed_like(held.rows(), self.source.schema, self.options)
 
 

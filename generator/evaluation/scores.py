@@ -37,7 +37,7 @@ SCALES = {
         "%",
         2,
         5,
-        needs="one table, with an identifier that repeats",
+        needs="an identifier that repeats, or children with times",
     ),
     "copies": Scale("Closeness", "rows equal to a source row", "%", 1, 10),
     "repeats": Scale("Closeness", "rows equal to an earlier row", "%", 1, 10),

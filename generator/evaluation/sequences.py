@@ -13,7 +13,8 @@ from generator.evaluation.alignment import align
 from generator.evaluation.coding import code
 from generator.evaluation.scores import Score, unmeasured
 
-_MOST_OWNERS, _MOST_COLUMNS, _FEWEST_STEPS = 3, 50, 100
+FEWEST_STEPS = 100
+_MOST_OWNERS, _MOST_COLUMNS = 3, 50
 
 
 def sequence(
@@ -27,7 +28,7 @@ def sequence(
     `by_owner` gives the named columns of all output rows of some owners, or None if that takes too long.
     There is no score if no identifier repeats.
     """
-    owners = [c for c in columns if c.identifies and c.present.sum() - c.distinct >= _FEWEST_STEPS]
+    owners = [c for c in columns if c.identifies and c.present.sum() - c.distinct >= FEWEST_STEPS]
     if not owners:
         return None
     if is_sampled:
@@ -39,13 +40,14 @@ def sequence(
     for owner in owners[:_MOST_OWNERS]:
         if (output := by_owner(owner.name, [*time, *names])) is None:
             return unmeasured("sequence", "needs every row of the output; give --read-all, and files")
-        errors |= _errors(source, output, owner.name, time, names)
+        errors |= errors_by(source, output, owner.name, time, names)
     return fidelity.mean_error("sequence", errors)
 
 
-def _errors(
+def errors_by(
     source: pa.Table, output: pa.Table, owner: str, time: list[str], names: list[str]
 ) -> dict[str, fidelity.Error]:
+    """The errors for one column of owners. `time` names the column that orders their rows, if any does."""
     pairs = {n: align(source[n].combine_chunks(), output[n].combine_chunks()) for n in (*time, *names)}
     clock = pairs[time[0]] if time and pairs[time[0]].output is not None else None
     real = _Steps(source[owner].combine_chunks(), clock.source if clock else None)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
@@ -11,10 +12,15 @@ from generator.evaluation.coding import NULL, Coded
 from generator.rules import audit
 from generator.schema import find_schema
 
+# How far and how often a value may pass an end of the range follows from its last few distinct values.
+_LAST, _FEWEST_VALUES, _LENIENCE = 5, 20, 2
+# Timestamps are moved by a few minutes on purpose, so that no real one is repeated.
+_CLOCK_SLACK = np.timedelta64(10, "m")
+
 CHECKS = {
     "columns": "the same columns as the source",
     "types": "each column has the source's type",
-    "ranges": "values lie within the source's range or categories",
+    "ranges": "values keep to the source's range or categories",
     "nulls": "no nulls where the source has none",
     "keys": "unique keys stay unique",
     "formats": "new text keeps the source's formats",
@@ -24,6 +30,8 @@ DATABASE_CHECKS = {
     "tables": "the same tables as the source",
     **CHECKS,
     "links": "every foreign key has its parent",
+    "lengths": "text fits its declared length",
+    "checks": "the declared CHECKs hold",
 }
 
 
@@ -64,10 +72,12 @@ def types(name: str, real: pa.DataType, declared: pa.DataType | None, aligned: A
 
 
 def ranges(column: Coded) -> list[Finding]:
-    """Values outside the source's range, or categories that it lacks."""
+    """Categories that the source lacks, and values farther outside its range than new real rows would lie."""
     seen = column.source[column.source != NULL]
     made = column.output[(column.output != NULL) & (column.output <= len(column.levels))]
     outside = made[(made < seen.min()) | (made > seen.max())] if len(seen) else made
+    if len(outside) and len(seen) and column.ordered:
+        outside = outside[~_are_plausible(column, seen, outside)]
     if not len(outside):
         return []
     if column.ordered and len(seen):
@@ -77,6 +87,32 @@ def ranges(column: Coded) -> list[Finding]:
     example = column.label(outside[0]) if column.ordered else repr(column.label(outside[0])[:60])
     message = f"{_rows(len(outside), len(column.output))} a value {place}, such as {example}"
     return [Finding("ranges", column.name, message)]
+
+
+def _are_plausible(column: Coded, seen: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """Which of the codes outside the source's range a larger real table could have too.
+
+    Of n distinct values and a new one, the new one is the greatest once in n + 1 times, and then passes the
+    others by about the gaps between the last few. An end without gaps, as of 1 to 5 stars, is a limit, and so
+    is zero.
+    """
+    codes, counts = np.unique(seen, return_counts=True)
+    values, found = column.places[codes], column.places[outside]
+    plausible = np.zeros(len(outside), bool)
+    if pa.types.is_timestamp(kind := column.levels.type):
+        slack = _CLOCK_SLACK / np.timedelta64(1, kind.unit)
+        plausible |= (values[0] - slack <= found) & (found <= values[-1] + slack)
+    if len(codes) < max(_LAST, min(_FEWEST_VALUES, len(seen) / 2)):  # A few values that repeat are a set.
+        return plausible
+    step, expected = np.diff(values).min(), _LENIENCE * len(column.output) / len(codes)
+    for sign, last in ((-1, np.arange(_LAST)), (1, -1 - np.arange(_LAST))):
+        end, spread = values[last[0]], np.ptp(values[last])
+        is_limit = spread <= (_LAST - 0.5) * step and counts[last[0]] > 1
+        near = ~plausible & (sign * (found - end) > 0) & (abs(found - end) <= _LENIENCE * spread)
+        near &= (np.sign(found) == np.sign(end)) | pa.types.is_temporal(kind)
+        if not is_limit and near.sum() <= expected + 3 * expected**0.5:
+            plausible |= near
+    return plausible
 
 
 def nulls(name: str, real: pa.ChunkedArray, made: pa.ChunkedArray) -> list[Finding]:

@@ -37,29 +37,34 @@ class Run:
     seconds: float | None = None
     error: str = ""
 
+    def times(self, factor: float) -> "Run | None":
+        if self.rows is None or self.seconds is None:
+            return None
+        return Run(round(self.rows * factor), self.seconds * factor)
+
     def __str__(self) -> str:
         return "failed" if self.error else f"{self.rows:,} in {self.seconds:.3f} s"
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`scaled` is the source's rows times the factor by which the query's largest table has grown."""
+    """`scaled` is the source's rows and time, times the growth of the query's largest table."""
 
     title: str
     source: Run
     output: Run
-    scaled: int | None
+    scaled: Run | None
 
     @property
     def remark(self) -> str:
         """A filter's rows grow with the scale, and a report's stay as they are. Some lie in between."""
         real, made = self.source.rows, self.output.rows
-        if real is None or made is None or self.scaled is None:
+        if real is None or made is None or self.scaled is None or (scaled := self.scaled.rows) is None:
             return self.source.error or self.output.error
-        for expected, remark in ((real, "as in the source"), (self.scaled, "grows with the scale")):
+        for expected, remark in ((real, "as in the source"), (scaled, "grows with the scale")):
             if expected / _SLACK <= made <= expected * _SLACK:
                 return remark
-        low, high = sorted((real, self.scaled))
+        low, high = sorted((real, scaled))
         return "too few rows" if made < low else "too many rows" if made > high else "between the two"
 
 
@@ -106,8 +111,7 @@ def compare(
         ]
         real, made = max(named, default=(1, 1))
         first, second = _run(query, source), _run(query, output)
-        scaled = None if first.rows is None else round(first.rows * made / max(real, 1))
-        compared.append(Comparison(query.title, first, second, scaled))
+        compared.append(Comparison(query.title, first, second, first.times(made / max(real, 1))))
     return compared
 
 

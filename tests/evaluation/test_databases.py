@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from pyarrow import csv, parquet
 
 import generator
 from generator import HundredfoldError, evaluate
-from generator.evaluation.database import survey
+from generator.evaluation.database import planning
 from generator.evaluation.key_samples import COUNT, KeySample, hashes
 
 EXAMPLE = Path(generator.__file__).parent / "examples" / "shop.sqlite"
@@ -111,11 +112,11 @@ def test_orphans_are_allowed_in_the_share_that_the_source_has(real, other):
 
 @pytest.mark.parametrize(("write", "ending"), [(csv.write_csv, "csv"), (parquet.write_table, "parquet")])
 def test_samples_by_owner_lose_no_parent_and_no_child(real, other, tmp_path, monkeypatch, write, ending):
-    monkeypatch.setattr(survey, "_MOST_KEYS", 500)
+    monkeypatch.setattr(planning, "_MOST_KEYS", 500)
     for name, table in other.items():
         write(table, tmp_path / f"{name}.{ending}")
     found = evaluate(real, tmp_path, output_rows=1_000, sample_rows=3_000)
-    assert found.key_share < 0.2 and len(found.tables["lines"].evaluation.sample.table) == 1_000
+    assert found.partly_checked[0].share < 0.5 and len(found.tables["lines"].evaluation.sample.table) == 1_000
     assert not faults(found)
     assert "poor" not in verdicts(found)
     assert "orders.total = sum(lines.amount)" in {rule.rule for rule in found.rules}
@@ -128,21 +129,22 @@ def test_a_sample_by_key_is_bounded_and_counts_every_row_of_its_keys():
     for _ in range(7):
         for start in range(0, 5_000, 500):
             piece = pa.table({"k": [f"key {number}" for number in range(start, start + 500)]})
-            held.add(piece, hashes(piece, ("k",)))
+            held.add(piece)
             assert len(held.rows()) <= 200
-    held.settle()
     assert held.rows()[COUNT].to_pylist() == [7] * 100
 
 
 def test_a_key_hashes_alike_however_it_is_typed():
     spellings = [[7, -3], [7.0, -3.0], ["7", "-3 "]]
     assert len({tuple(hashes(pa.table({"k": values}), ("k",))) for values in spellings}) == 1
+    days = [[date(2024, 2, 29)], [datetime(2024, 2, 29)], ["2024-02-29"], ["2024-02-29T00:00:00"]]
+    assert len({tuple(hashes(pa.table({"k": values}), ("k",))) for values in days}) == 1
 
 
 def test_a_grown_database_is_judged_in_a_folder_and_behind_a_url(hundredfold, tmp_path):
     hundredfold("generate", EXAMPLE, "--scale", 2, "--out", tmp_path / "big")
     report = json.loads(hundredfold("evaluate", EXAMPLE, tmp_path / "big", "--json").stdout)
-    assert not [finding for finding in report["validity"] if finding["check"] != "ranges"]
+    assert not report["validity"]
     assert report["children"] < 1 and len(report["tables"]) == 6
 
     (copy := tmp_path / "copy.sqlite").write_bytes(EXAMPLE.read_bytes())

@@ -33,8 +33,9 @@ def test_rows_are_set_beside_what_the_scale_predicts(shop, written, changed):
     joined, report, broken, early = evaluate(real, made, queries=written(QUERIES)).queries
     assert (joined.title, report.title) == ("Lines; with their orders", "By region")
     assert (joined.source.rows, joined.output.rows) == (len(real["lines"]), len(made["lines"]))
-    assert (joined.scaled, joined.remark) == (len(made["lines"]), "grows with the scale")
-    assert (report.output.rows, report.scaled, report.remark) == (4, 20, "as in the source")
+    assert (joined.scaled.rows, joined.remark) == (len(made["lines"]), "grows with the scale")
+    assert (report.output.rows, report.scaled.rows, report.remark) == (4, 20, "as in the source")
+    assert report.scaled.seconds == pytest.approx(5 * report.source.seconds)
     assert broken.output.rows is None and "nothing" in broken.remark
     assert early.remark == "too few rows"
 

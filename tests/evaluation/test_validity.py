@@ -115,3 +115,32 @@ def test_csv_declares_no_types_so_only_its_values_can_be_wrong(tmp_path):
     assert (found.findings, found["copies"]) == ([], 100)
     (tmp_path / "out.csv").write_text("cost,mass,code\n1.105,1,NA\n")
     assert faults(evaluate(table, tmp_path / "out.csv")) == {("types", "cost")}
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "rows", "is_fault"),
+    [
+        ("price", 104.0, 1, False),
+        ("price", 104.0, 100, True),
+        ("price", 1_000.0, 1, True),
+        ("price", -0.01, 1, True),
+        ("percent", 101, 1, True),
+        ("at", np.datetime64("2024-02-01T00:09"), 100, False),
+        ("at", np.datetime64("2024-02-02T00:00"), 1, True),
+    ],
+    ids=str,
+)
+def test_a_value_may_pass_an_open_end_of_the_range_rarely_and_by_little(
+    changed, column, value, rows, is_fault
+):
+    random = np.random.default_rng(0)
+    real = pa.table(
+        {
+            "price": np.append(random.uniform(0.01, 90, 997).round(2), [0.01, 95, 100]),
+            "percent": random.permutation(1_000) % 101,
+            "at": np.datetime64("2024-02-01", "s") - np.append(0, random.integers(0, 10**6, 999)),
+        }
+    )
+    values = real[column].to_numpy().copy()
+    values[:rows] = value
+    assert bool(evaluate(real, changed(real, **{column: values})).checks["ranges"]) == is_fault

@@ -1,93 +1,108 @@
-"""Keys and links, checked in SQLite: an engine that shares no code with what made the rows."""
+"""Keys and links, checked by Acero, Arrow's query engine. It shares no code with what made the rows."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute as pc
 
-from generator.arrays import is_number
+from generator.evaluation.alignment import align
+from generator.evaluation.database.planning import Family, Need
+from generator.evaluation.database.row_groups import covered
 from generator.evaluation.database.survey import Ends, Survey
-from generator.evaluation.key_samples import COUNT
+from generator.evaluation.key_samples import COUNT, counted
 from generator.evaluation.validity import Finding
 from generator.schema import Columns, Link, Table
 
 
-def repeated_keys(table: Table, output: Survey) -> Iterator[Finding]:
-    """A finding for each unique key that two rows share. As in SQL, a row with a null there is exempt."""
-    for key in table.keys:
-        if output.holds(table.name, key):
-            counted, share = output.keys(table.name, key), output.key_share(table.name, key)
-            with _engine(keys=(counted, key)) as engine:
-                counts = f"SELECT sum(n) AS n FROM keys GROUP BY {_names(key)}"
-                query = f"SELECT total(n - 1) FROM ({counts})"
-                (repeats,) = engine.execute(query).fetchone()
-            if repeats:
-                origin = ", which was found from the source's values" * (key in table.found)
-                message = f"{_rows(repeats, share)} the key of another row{origin}"
-                yield Finding("keys", f"{table.name}.{','.join(key)}", message)
+@dataclass(frozen=True)
+class Constraint:
+    """How far one was checked: on about `share` of the rows. If on none, `note` says why."""
+
+    check: str
+    subject: str
+    share: float
+    #: What is wrong, if it is broken.
+    fault: str = ""
+    note: str = ""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [Finding(self.check, self.subject, self.fault)] if self.fault else []
+
+    @property
+    def extent(self) -> str:
+        return self.note or ("all rows" if self.share == 1 else f"{percent(self.share)} of rows")
+
+
+def percent(share: float) -> str:
+    """To two digits, and never rounded up to all."""
+    return f"{min(99, float(f'{100 * share:.2g}')):g}%" if share < 1 else "100%"
+
+
+def rows_have(count: float, share: float) -> str:
+    among = "" if share == 1 else f" among the {percent(share)} that were checked"
+    return f"{count:,.0f} row{'s' * (count != 1)}{among} {'has' if count == 1 else 'have'}"
+
+
+def unique(table: Table, key: Columns, output: Survey) -> Constraint:
+    """As in SQL, a row with a null in the key is exempt."""
+    values, share = output.values(Need(table.name, key))
+    if any(values[name].type != output.tables[table.name].cells[name].type for name in key):
+        values = counted(values)  # As text, 7 and 7.0 were apart.
+    counts = values.drop_null()[COUNT]
+    repeats = (pc.sum(counts).as_py() or 0) - len(counts)
+    origin = ", which was found from the source's values" * (key in table.found)
+    fault = f"{rows_have(repeats, share)} the key of another row{origin}" if repeats else ""
+    return Constraint("keys", f"{table.name}.{','.join(key)}", share, fault)
 
 
 class Children:
     """The number of children of each parent, and the rows that refer to no parent."""
 
     def __init__(self, link: Link, ends: Ends) -> None:
-        self.share, names = ends.share, _names(link.key)
-        with _engine(children=(ends.children, link.columns), parents=(ends.parents, link.key)) as engine:
-            found = engine.execute(
-                "SELECT max(is_parent), total(n) FROM ("
-                f"SELECT {names}, 1 AS is_parent, 0 AS n FROM parents UNION ALL "
-                f"SELECT {names}, 0, n FROM children) GROUP BY {names}"
-            ).fetchall()
-        is_parent, counts = np.array(found, np.int64).reshape(-1, 2).T
-        self.counts = counts[is_parent == 1]
-        self.orphans, self.rows = int(counts[is_parent == 0].sum()), int(counts.sum())
+        children = ends.children.select([*link.columns, COUNT]).drop_null()
+        parents = ends.parents.select(link.key).drop_null()
+        columns = {}
+        for at, (own, key) in enumerate(zip(link.columns, link.key, strict=True)):
+            pair = align(parents[key].combine_chunks(), children[own].combine_chunks())
+            theirs = pa.nulls(len(children), pair.source.type) if pair.output is None else pair.output
+            columns[f"k{at}"] = pa.chunked_array([pair.source, theirs])
+        rows = {"is_parent": np.repeat([True, False], [len(parents), len(children)])}
+        rows["n"] = np.append(np.zeros(len(parents), np.int64), children[COUNT].to_numpy())
+        grouped = pa.table(columns | rows).group_by(list(columns), use_threads=False)
+        found = grouped.aggregate([("is_parent", "any"), ("n", "sum")])
+        is_parent, counts = found["is_parent_any"].to_numpy(), found["n_sum"].to_numpy()
+        self.share, self.counts = ends.share, counts[is_parent]
+        self.orphans, self.rows = int(counts[~is_parent].sum()), int(counts.sum())
 
 
-def orphans(link: Link, source: Children, output: Children) -> list[Finding]:
-    """If the source has orphans, the output may have as large a share, and what chance adds to that."""
-    natural = source.orphans / max(1, source.rows)
-    expected = natural * output.rows
-    if output.orphans <= 1.1 * expected + 3 * sqrt(expected):
-        return []
-    against = f", against {natural:.2%} in the source" if natural else ""
-    message = f"{_rows(output.orphans, output.share)} no parent ({output.orphans / output.rows:.2%}{against})"
-    return [Finding("links", str(link), message)]
+def parents_exist(link: Link, source: Children, output: Children | None, survey: Survey) -> Constraint:
+    """If the source has orphans, the output may have as large a share, and what chance adds to that.
 
-
-@contextmanager
-def _engine(**tables: tuple[pa.Table, Columns]) -> Iterator[sqlite3.Connection]:
-    """Each table has its key as k0, k1, ... and its count as n. Keys with a null are left out.
-
-    If any table has a part of the key as numbers, all do: a CSV file may have '7' for 7.
+    `output` is None if the parent's key was too large to read whole.
     """
-    types = [[rows[name].type for name in key] for rows, key in tables.values()]
-    affinities = ["NUMERIC" if any(map(is_number, part)) else "BLOB" for part in zip(*types, strict=True)]
-    declared = ", ".join(f"k{at} {affinity}" for at, affinity in enumerate(affinities))
-    with closing(sqlite3.connect(":memory:")) as engine:
-        for name, (rows, key) in tables.items():
-            values = [_bindable(column) for column in rows.select([*key, COUNT]).drop_null().columns]
-            engine.execute(f"CREATE TABLE {name} ({declared}, n INTEGER)")
-            marks = ", ".join("?" * len(values))
-            engine.executemany(f"INSERT INTO {name} VALUES ({marks})", zip(*values, strict=True))
-        yield engine
+    natural, child = source.orphans / max(1, source.rows), Family(link).needs[0]
+    share = output.share * survey.share_read(child) if output else 0
+    fault, note = "", "" if output else "none, as the parent's key is too large to read"
+    if output and output.orphans:
+        # Orphans come in families, and the rows of an excerpt in a few stretches.
+        draws = output.rows if output.share == 1 else len(output.counts)
+        if not survey.plan.is_whole(child):
+            draws = min(draws, survey.tables[link.child].places or draws)
+        if (found := output.orphans / output.rows) > 1.1 * natural + 3 * sqrt(natural / max(1, draws)):
+            against = f", against {natural:.2%} in the source" if natural else ""
+            fault = f"{rows_have(output.orphans, share)} no parent ({found:.2%}{against})"
+    if share < 1 and not (fault or natural) and len(strays := _stray_extremes(link, survey)):
+        fault = f"some rows have no parent, such as one with {link.columns[0]} {strays[0]}"
+    return Constraint("links", str(link), share, fault, note)
 
 
-def _bindable(column: pa.ChunkedArray) -> list[object]:
-    kind = column.type
-    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-    elif pa.types.is_temporal(kind) or pa.types.is_decimal(kind) or kind == pa.uint64():
-        column = column.cast(pa.string())
-    return list(column.to_numpy().tolist())
-
-
-def _names(key: Columns) -> str:
-    return ", ".join(f"k{at}" for at in range(len(key)))
-
-
-def _rows(count: float, share: float) -> str:
-    among = "" if share == 1 else f" among the {100 * share:.3g}% of keys that were checked"
-    return f"{count:,.0f} row{'s' * (count != 1)}{among} {'has' if count == 1 else 'have'}"
+def _stray_extremes(link: Link, survey: Survey) -> np.ndarray:
+    """Extremes of the child's row groups that lie within none of the parent's."""
+    child, parent = (survey.plan.stored.get(name) for name in (link.child, link.parent))
+    if not (child and parent and len(link.key) == 1):
+        return np.empty(0)
+    values, ranges = child.extremes(link.columns[0]), parent.extremes(link.key[0])
+    return np.empty(0) if values is None or ranges is None else values[~covered(values, ranges)]

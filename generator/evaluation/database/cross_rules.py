@@ -6,12 +6,14 @@ from itertools import combinations, product
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute as pc
 
 from generator.arrays import is_number, is_text
 from generator.evaluation.alignment import align
 from generator.evaluation.database.joins import Path, places
+from generator.evaluation.database.planning import Family
 from generator.evaluation.database.survey import Survey
-from generator.evaluation.key_samples import hashes
+from generator.evaluation.key_samples import digested
 from generator.evaluation.validity import Rule, audited
 from generator.schema import Columns, Link, Schema
 
@@ -29,8 +31,13 @@ _COMPARISONS: dict[str, Test] = {
 }
 
 
-def comparisons(name: str, tables: tuple[pa.Table, pa.Table], path: Path) -> Iterator[Rule]:
-    """A column equals one of an ancestor, or a time comes before or after one of an ancestor."""
+def comparisons(
+    name: str, tables: tuple[pa.Table, pa.Table], path: Path, draws: int | None
+) -> Iterator[Rule]:
+    """A column equals one of an ancestor, or a time comes before or after one of an ancestor.
+
+    `draws` is the number of random rows that the output's are worth, if they were read in stretches.
+    """
     own, theirs = _columns(*tables), _columns(*path.ends)
     for column, (scale, values) in list(theirs.items()):
         joined = [
@@ -49,7 +56,8 @@ def comparisons(name: str, tables: tuple[pa.Table, pa.Table], path: Path) -> Ite
             if first.sum() <= 5 * _EXCEPTIONS * _FIRST_LOOK and _is_rule(test, left[0], right[0]):
                 real, made = (_broken(test, *sides) for sides in zip(left, right, strict=True))
                 if len(made):
-                    yield audited(f"{name}.{a} {sign} {path.label}.{b}", real.mean(), made.mean(), len(made))
+                    rule = f"{name}.{a} {sign} {path.label}.{b}"
+                    yield audited(rule, real.mean(), made.mean(), len(made[:draws]))
                 break
 
 
@@ -95,27 +103,37 @@ def find_totals(schema: Schema, tables: Mapping[str, pa.Table]) -> Iterator[Tota
                         yield Total(link, name, function, factors, natural)
 
 
-def families(totals: list[Total]) -> dict[Link, tuple[Columns, Columns]]:
+def families(totals: list[Total]) -> dict[Link, Family]:
     """The columns of each link's child and parent that checking the totals takes."""
-    needed: dict[Link, tuple[Columns, Columns]] = {}
+    needed: dict[Link, Family] = {}
     for total in totals:
-        child, parent = needed.get(total.link, (total.link.columns, ()))
-        needed[total.link] = (*child, *total.factors), (*parent, total.column)
+        known = needed.get(total.link, Family(total.link, total.link.columns))
+        needed[total.link] = Family(
+            total.link, (*known.of_child, *total.factors), (*known.of_parent, total.column)
+        )
     return needed
 
 
-def check_totals(totals: list[Total], output: Survey) -> Iterator[tuple[Link, Rule]]:
-    """A total whose columns are missing or of another type is left to the checks of those."""
-    needed = families(totals)
-    for total in totals:
-        if ends := output.ends(total.link, needed[total.link]):
+def check_totals(totals: list[Total], output: Survey) -> Iterator[tuple[Total, Rule | None]]:
+    """There is no rule for a total of which no whole family was found in a table that was read in part.
+
+    One whose columns are missing or of another type is left to the checks of those.
+    """
+    for link, family in families(totals).items():
+        if not all(output.holds(need.table, need.names) for need in family.needs):
+            continue
+        ends = (whole := output.whole_families(family)) or output.nearby_families(family)
+        for total in (total for total in totals if total.link == link):
+            if not (ends and len(ends.parents)):
+                yield total, None
+                continue
             columns = [ends.parents[total.column], *(ends.children[name] for name in total.factors)]
             if all(_scale(column.type) in ("number", "time") for column in columns):
                 stated, *factors = map(_numbers, columns)
-                rows = places(total.link, ends.children, ends.parents)
+                rows = places(link, ends.children, ends.parents)
                 made = _broken(_differs, stated, _aggregate(total.function, factors, rows, len(stated)))
                 if len(made):
-                    yield total.link, audited(str(total), total.natural, made.mean(), len(made))
+                    yield total, audited(str(total), total.natural, made.mean(), len(made) if whole else 1)
 
 
 def _aggregate(function: str, factors: list[np.ndarray], rows: np.ndarray, parents: int) -> np.ndarray:
@@ -169,7 +187,8 @@ def _scale(kind: pa.DataType) -> str | None:
 def _numbers(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Floats, with NaN for null. Times are in microseconds, and text is hashed."""
     if is_text(values.type):
-        hashed = hashes(pa.table({"text": values}), ("text",)) >> np.uint64(16)
+        whole = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+        hashed = digested(pc.utf8_trim_whitespace(whole)) >> np.uint64(16)
         return np.where(values.is_valid().to_numpy(zero_copy_only=False), hashed, np.nan)
     if not is_number(values.type):
         values = values.cast(pa.timestamp("us"), safe=False).cast(pa.int64())

@@ -1,8 +1,9 @@
 """Sampled rows beside the rows that they refer to, and the scores of what shows only there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import ceil
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,11 @@ from generator.evaluation import fidelity
 from generator.evaluation.alignment import align
 from generator.evaluation.coding import NULL, Coded, code
 from generator.evaluation.database.survey import HOPS, Survey
-from generator.evaluation.report import Evaluation
 from generator.evaluation.scores import Score
 from generator.schema import Link, Schema, parent_rows
 
+#: Fewer rows show no distribution, however many children repeat them.
+FEWEST_ROWS = 30
 _MOST_PAIRS, _MOST_PATHS, _QUERIES = 300, 40, 200
 _FEWEST_FAMILIES = 10
 
@@ -36,6 +38,7 @@ class Joins:
     """Follows links in the source and in the output alike."""
 
     def __init__(self, schema: Schema, source: Survey, output: Survey) -> None:
+        self._output = output
         self._links = [link for link in schema.links if source.follows(link) and output.follows(link)]
         self._ends = {
             name: (source.referred_to(name), output.referred_to(name))
@@ -56,6 +59,14 @@ class Joins:
             for path, columns in zip(found, via, strict=True)
         ]
 
+    def independent_rows(self, names: Collection[str]) -> int | None:
+        """The most rows to score of a join of these tables, if any was read in part.
+
+        The rows of one stretch may all join alike. With half as many rows as stretches, few share one.
+        """
+        parts = [table for name in names if (table := self._output.tables[name]).places]
+        return min((ceil((t.places or 0) / (1 - t.share) / 2) for t in parts), default=None)
+
     def _longer(self, path: Path, start: str) -> Iterator[Path]:
         for link in self._links:
             if link.child == (path.links[-1].parent if path.links else start):
@@ -72,14 +83,13 @@ class Joins:
         columns = []
         for name in names:
             if (known := (path.links[-1].parent, name)) not in self._coded:
-                pair = align(real[name].combine_chunks(), made[name].combine_chunks())
-                self._coded[known] = code(name, pair.source, pair.output, len(made))
-            coded = self._coded[known]
+                (self._coded[known],) = coded(path.label, real, made, [name])
+            column = self._coded[known]
             source, output = (
                 np.append(codes, NULL)[np.maximum(rows, -1)]
-                for codes, rows in zip((coded.source, coded.output), path.rows, strict=True)
+                for codes, rows in zip((column.source, column.output), path.rows, strict=True)
             )
-            columns.append(replace(coded, name=f"{path.label}.{name}", source=source, output=output))
+            columns.append(replace(column, name=f"{path.label}.{name}", source=source, output=output))
         return columns
 
 
@@ -88,17 +98,20 @@ def places(link: Link, children: pa.Table, parents: pa.Table) -> np.ndarray:
     return parent_rows(replace(link, child="child", parent="parent"), {"child": children, "parent": parents})
 
 
-def own_columns(name: str, judged: Evaluation) -> list[Coded]:
-    """A table's scored columns, named as in a join."""
-    return [replace(column, name=f"{name}.{column.name}") for column in judged.compared]
+def coded(table: str, real: pa.Table, made: pa.Table, names: Collection[str]) -> list[Coded]:
+    """Those of the named columns that both sides have, named as in a join."""
+    shared = [name for name in real.column_names if name in names and name in made.column_names]
+    pairs = {name: align(real[name].combine_chunks(), made[name].combine_chunks()) for name in shared}
+    return [code(f"{table}.{name}", pair.source, pair.output, len(made)) for name, pair in pairs.items()]
+
+
+def taken(columns: list[Coded], source: np.ndarray | slice, output: np.ndarray | slice) -> list[Coded]:
+    return [replace(c, source=c.source[source], output=c.output[output]) for c in columns]
 
 
 def by_parent(columns: list[Coded], parents: np.ndarray | None) -> list[Coded]:
     """The source's rows a parent at a time. Siblings are alike, so real rows must be held out together."""
-    if parents is None:
-        return columns
-    order = _shuffled(parents)
-    return [replace(column, source=column.source[order]) for column in columns]
+    return columns if parents is None else taken(columns, _shuffled(parents), slice(None))
 
 
 def _shuffled(parents: np.ndarray) -> np.ndarray:

@@ -1,12 +1,20 @@
-"""One pass over every table of a database, which keeps all that judging it needs in bounded memory."""
+"""Reading the tables of a database, to keep all that judging it needs in bounded memory."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute as pc
 
+from generator.arrays import is_text
 from generator.evaluation.alignment import plain
+from generator.evaluation.database.planning import Family, Need, Plan
+from generator.evaluation.database.row_groups import covered
+from generator.evaluation.excerpts import one_from_each
 from generator.evaluation.key_samples import ALL, KeySample, hashes
 from generator.schema import Columns, Link, Schema
 from generator.schema.opening import blamed_on
@@ -15,145 +23,224 @@ from generator.source.sampling import joined, sample
 
 #: How many links a join follows up from a table.
 HOPS = 2
-_MOST_KEYS, _ALL_KEYS = 300_000, 3_000_000
+# The row groups of a child that are read for some whole families, and the most of its parent.
+_CHILD_GROUPS, _PARENT_GROUPS = 4, 16
 
 
 @dataclass(frozen=True)
 class Ends:
-    """Rows of a link's child and of its parent, for the same share of the key's values."""
+    """Rows of a link's child and of its parent, for the same `share` of the key's values."""
 
     children: pa.Table
     parents: pa.Table
     share: float
 
 
-class Survey:
-    """An even sample of each table, the rows that it refers to, and samples by each key and link.
+@dataclass
+class Surveyed:
+    """What was seen of one table."""
 
-    `typed` gives types to cells of the named table. `families` names, for some links, columns of the child
-    and of the parent that are to be sampled by owner.
+    #: The even sample, as it was read.
+    cells: pa.Table
+    rows: int = 0
+    rows_read: int = 0
+    #: The number of stretches that the rows were read from, if some were left out.
+    places: int | None = None
+    #: In the rows that were read: each column's nulls, and the values that pass its declared length.
+    nulls: Counter[str] = field(default_factory=Counter)
+    too_long: Counter[str] = field(default_factory=Counter)
+    #: The rows that are 1, 2, ... links above an even sample.
+    above: list[pa.Table] = field(default_factory=list)
+
+    @property
+    def share(self) -> float:
+        return self.rows_read / self.rows if self.places else 1
+
+
+class Survey:
+    """An even sample of each table, the rows that it refers to, and the samples that the plan needs.
+
+    `typed` gives types to cells of the named table. `lengths` has the declared lengths of tables' columns.
     """
 
     def __init__(
         self,
         readers: Mapping[str, Reader],
-        schema: Schema,
+        plan: Plan,
         typed: Callable[[str, pa.Table], pa.Table],
-        most: int,
-        families: Mapping[Link, tuple[Columns, Columns]],
+        lengths: Mapping[str, Mapping[str, int]],
     ) -> None:
-        self._schema, self._typed, self._most, self._families = schema, typed, most, families
-        keys = sum(len(table.keys) for table in schema.tables) + len(schema.links)
-        self._most_keys = max(most, min(_MOST_KEYS, _ALL_KEYS // max(1, keys)))
-        #: Each table's number of rows, and its even sample as it was read.
-        self.rows: dict[str, int] = {}
-        self.cells: dict[str, pa.Table] = {}
-        self._samples: dict[tuple[str, Columns, Columns], KeySample] = {}
-        # For each table, the rows that are 1, 2, ... links above an even sample.
-        self._above: dict[str, list[pa.Table]] = {}
-        for name in filter(readers.__contains__, _children_first(schema)):
-            with blamed_on(name):
-                self._scan(name, readers[name])
+        self.plan, self._typed, self._lengths = plan, typed, lengths
+        self.tables: dict[str, Surveyed] = {}
+        self._samples: dict[Need, KeySample] = {}
+        pool = ThreadPoolExecutor(1)
+        try:
+            apart = {need: pool.submit(self._read_apart, need) for need in plan.needs if need in plan.apart}
+            for name in filter(readers.__contains__, _children_first(plan.schema)):
+                with blamed_on(name):
+                    self._scan(name, readers[name])
+            for need, future in reversed(apart.items()):  # This thread takes work from the other end.
+                self._samples[need] = self._read_apart(need) if future.cancel() else future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+        pa.default_memory_pool().release_unused()
 
     def has(self, link: Link) -> bool:
         """Whether the tables and columns of a link are there."""
         return self.holds(link.child, link.columns) and self.holds(link.parent, link.key)
 
-    def holds(self, name: str, columns: Columns) -> bool:
-        return name in self.cells and set(columns) <= set(self.cells[name].column_names)
+    def holds(self, name: str, columns: Iterable[str]) -> bool:
+        return name in self.tables and set(columns) <= set(self.tables[name].cells.column_names)
 
     def follows(self, link: Link) -> bool:
         """Whether the sampled children's parents are held. In a cycle, a large parent may have come first."""
-        order = list(self.rows)
+        order = list(self.tables)
         return self.has(link) and (
-            self._is_whole(link.parent) or order.index(link.child) < order.index(link.parent)
+            self._is_held(link.parent) or order.index(link.child) < order.index(link.parent)
         )
 
     def referred_to(self, name: str) -> pa.Table:
-        """The rows that the samples of other tables lead to, and maybe more."""
-        return self._typed(name, self.cells[name] if self._is_whole(name) else joined(self._above[name]))
+        """Of the rows that were read, those that the samples of other tables lead to, and maybe more."""
+        table = self.tables[name]
+        return self._typed(name, table.cells if self._is_held(name) else joined(table.above))
 
-    def keys(self, name: str, key: Columns) -> pa.Table:
-        """Values of a key, with their counts."""
-        return self._typed(name, self._samples[name, key, ()].rows())
+    def values(self, need: Need) -> tuple[pa.Table, float]:
+        """A sample, and about the share of the table's rows that it stands for."""
+        held = self._samples[need]
+        return self._typed(need.table, held.rows()), held.share * self.share_read(need)
 
-    def key_share(self, name: str, key: Columns) -> float:
-        """The share of a key's values that `keys` gives."""
-        return self._samples[name, key, ()].bound / ALL
+    def share_read(self, need: Need) -> float:
+        return 1 if self.plan.is_whole(need) else self.tables[need.table].share
 
-    def ends(self, link: Link, columns: tuple[Columns, Columns] = ((), ())) -> Ends | None:
-        """A link's counted keys or, given its entry in `families`, its rows. None if a column is missing."""
-        child = self._samples.get((link.child, link.columns, columns[0]))
-        parent = self._samples.get((link.parent, link.key, columns[1]))
-        if not (child and parent):
+    def ends(self, family: Family) -> Ends | None:
+        """None if a column is missing. Of a table that was read in part, some rows may be."""
+        if not set(family.needs) <= self._samples.keys():
             return None
-        bound = min(child.bound, parent.bound)
+        return self._ends(family.link, *(self._samples[need] for need in family.needs))
+
+    def whole_families(self, family: Family) -> Ends | None:
+        """A fair sample of parents with all of their children, if the plan could afford one."""
+        return self.ends(family) if all(map(self.plan.is_whole, family.needs)) else None
+
+    def nearby_families(self, family: Family) -> Ends | None:
+        """Parents with all of their children in a few row groups, as the extremes of the others prove."""
+        link, stored = family.link, self.plan.stored
+        if not (set(family.needs) <= self._samples.keys() and {link.child, link.parent} <= stored.keys()):
+            return None
+        child, parent = stored[link.child], stored[link.parent]
+        spans, above = child.extremes(link.columns[0]), parent.extremes(link.key[0])
+        if spans is None or above is None:
+            return None
+        read = child.spaced(_CHILD_GROUPS)
+        meet = (above[:, :1] <= spans[read, 1]) & (spans[read, 0] <= above[:, 1:])
+        if not len(wanted := np.flatnonzero(meet.any(axis=1))[:_PARENT_GROUPS]):
+            return None
+        children, parents = (KeySample(need.key, self.plan.most, need.columns) for need in family.needs)
+        for piece in child.read(child.whole(read), children.names):
+            children.add(piece)
+        for piece in parent.read(parent.whole(wanted), parents.names):
+            keys = piece[link.key[0]].to_numpy()
+            parents.add(piece.filter(covered(keys, spans[read]) & ~covered(keys, np.delete(spans, read, 0))))
+        return self._ends(link, children, parents)
+
+    def _ends(self, link: Link, child: KeySample, parent: KeySample) -> Ends:
+        bound = min(child, parent, key=lambda held: held.share).bound
         children, parents = child.rows(bound), parent.rows(bound)
         return Ends(self._typed(link.child, children), self._typed(link.parent, parents), bound / ALL)
 
-    def _is_whole(self, name: str) -> bool:
-        return len(self.cells[name]) == self.rows[name]
+    def _is_held(self, name: str) -> bool:
+        return len(self.tables[name].cells) == self.tables[name].rows
+
+    def _read_apart(self, need: Need) -> KeySample:
+        stored, held = self.plan.stored[need.table], self.plan.sample_for(need)
+        with blamed_on(need.table):
+            for piece in stored.read(stored.excerpt(1), held.names):
+                held.add(piece)
+            held.rows()
+        return held
 
     def _scan(self, name: str, read: Reader) -> None:
-        samples, wanted = self._planned(name), [self._wanted(name, hop) for hop in range(HOPS)]
-        above: list[list[pa.Table]] = [[] for _ in wanted]
-        first: list[pa.Table] = []
+        plan, keep, stored = self.plan, 1.0, self.plan.stored.get(name)
+        excerpt = stored.excerpt(plan.excerpts.get(name, 1)) if stored else {}
+        pieces = stored.read(excerpt) if stored else read()
+        if stored:
+            keep = min(1, 1.1 * plan.most / sum(excerpt.values()))
+        first = next(pieces)
+        seen = Surveyed(plain(first[:0]))
+        needs = [n for n in plan.needs if n.table == name and n.names <= set(first.column_names)]
+        samples = {need: plan.sample_for(need) for need in needs if need not in plan.apart}
+        wanted = [self._wanted(name, hop, first.column_names) for hop in range(HOPS)]
+        above = [[seen.cells] for _ in wanted]
+        random = np.random.default_rng(0)
 
-        def pieces() -> Iterator[pa.Table]:
-            for piece in read():
-                if not first:
-                    first.append(plain(piece[:0]))
-                    for key, columns in list(samples):
-                        if not {*key, *columns} <= set(piece.column_names):
-                            del samples[key, columns]
-                for field in first[0].schema:  # A piece of JSON may lack a column.
-                    if field.name not in piece.column_names:
-                        piece = piece.append_column(field, pa.nulls(len(piece), field.type))
-                piece = plain(piece)
-                hashed = {key: hashes(piece, key) for key in {key for key, _ in samples}}
-                for held in samples.values():
-                    held.add(piece, hashed[held.key])
-                for found, keys in zip(above, wanted, strict=True):
-                    hits = [_among(hashed[key], keys[key]) for key in keys.keys() & hashed.keys()]
-                    if np.any(hits):
-                        found.append(piece.filter(pa.array(np.any(hits, axis=0))))
-                if len(piece):
-                    yield piece
+        def examined(piece: pa.Table) -> pa.Table:
+            for column in seen.cells.schema:  # A piece of JSON may lack one.
+                if column.name not in piece.column_names:
+                    piece = piece.append_column(column, pa.nulls(len(piece), column.type))
+            self._tally(name, piece, seen)
+            for held in samples.values():
+                held.add(piece)
+            hashed = {key: hashes(piece, key) for key in {key for keys in wanted for key in keys}}
+            for found, keys in zip(above, wanted, strict=True):
+                if np.any(hits := [known.has(hashed[key]) for key, known in keys.items()]):
+                    found.append(plain(piece.filter(np.any(hits, axis=0))))
+            if keep < 1:
+                count = int(len(piece) * keep + random.random())
+                piece = piece.take(one_from_each(count, len(piece), random))
+            return plain(piece)
 
-        cells, self.rows[name] = sample(pieces(), self._most)
-        self.cells[name] = cells if len(cells) else first[0]
-        self._above[name] = [joined(found) if found else self.cells[name][:0] for found in above]
-        for (key, columns), held in samples.items():
-            held.settle()
-            self._samples[name, key, columns] = held
+        cells, _ = sample(filter(len, map(examined, chain([first], pieces))), plan.most)
+        seen.cells, seen.above = cells if len(cells) else seen.cells, list(map(joined, above))
+        seen.rows = stored.rows if stored else seen.rows_read
+        seen.places = len(excerpt) if seen.rows_read < seen.rows else None
+        self.tables[name] = seen
+        for need, held in samples.items():
+            held.rows()
+            self._samples[need] = held
 
-    def _planned(self, name: str) -> dict[tuple[Columns, Columns], KeySample]:
-        planned: list[tuple[Columns, Columns]] = [(key, ()) for key in self._schema[name].keys]
-        for link in self._schema.links:
-            for side, (table, key) in enumerate([(link.child, link.columns), (link.parent, link.key)]):
-                if table == name:
-                    planned += [(key, ()), (key, self._families.get(link, ((), ()))[side])]
-        return {(k, c): KeySample(k, self._most if c else self._most_keys, c) for k, c in planned}
+    def _tally(self, name: str, piece: pa.Table, seen: Surveyed) -> None:
+        seen.rows_read += len(piece)
+        for column in piece.column_names:
+            seen.nulls[column] += piece[column].null_count
+        for column, length in self._lengths.get(name, {}).items():
+            if column in piece.column_names:
+                seen.too_long[column] += count_longer(piece[column], length)
 
-    def _wanted(self, name: str, hop: int) -> dict[Columns, np.ndarray]:
-        """For each key of a table, the sorted hashes that rows `hop` links above a sample refer to."""
-        wanted: dict[Columns, np.ndarray] = {}
-        for link in self._schema.links_to(name):
-            if self.holds(link.child, link.columns):
-                rows = self._above[link.child][hop - 1] if hop else self.cells[link.child]
-                if len(rows):
-                    found = hashes(rows, link.columns)
-                    wanted[link.key] = np.union1d(wanted.get(link.key, found), found)
-        return wanted
+    def _wanted(self, name: str, hop: int, columns: list[str]) -> dict[Columns, "_Hashes"]:
+        """For each key of a table, the hashes that rows `hop` links above a sample refer to."""
+        wanted: dict[Columns, list[np.ndarray]] = {}
+        for link in self.plan.schema.links_to(name):
+            if self.holds(link.child, link.columns) and set(link.key) <= set(columns):
+                child = self.tables[link.child]
+                if len(rows := child.above[hop - 1] if hop else child.cells):
+                    wanted.setdefault(link.key, []).append(hashes(rows, link.columns))
+        return {key: _Hashes(np.concatenate(found)) for key, found in wanted.items()}
 
 
-def _among(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`known` is sorted. A table of its leading bits spares most values the search."""
-    shift, marked = np.uint64(40), np.zeros(1 << 24, bool)
-    marked[known >> shift] = True
-    found = marked[values >> shift]
-    found[found] = known.take(np.searchsorted(known, values[found]), mode="clip") == values[found]
-    return found
+def count_longer(values: pa.ChunkedArray, length: int) -> int:
+    """The texts of more characters than that. As in SQL, spaces at the end don't count."""
+    count = 0
+    for chunk in values.chunks:
+        words = chunk.dictionary if pa.types.is_dictionary(chunk.type) else chunk
+        if is_text(words.type) and (pc.max(pc.binary_length(words)).as_py() or 0) > length:
+            long = pc.greater(pc.utf8_length(pc.utf8_rtrim(words, " ")), length)
+            count += (long if words is chunk else long.take(chunk.indices)).true_count
+    return count
+
+
+class _Hashes:
+    """A set of uint64. A table of their leading bits spares most values the search."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._sorted, bits = np.sort(values), min(23, len(values).bit_length() + 5)
+        self._shift, self._marked = np.uint64(64 - bits), np.zeros(1 << bits, bool)
+        self._marked[values >> self._shift] = True
+
+    def has(self, values: np.ndarray) -> np.ndarray:
+        found = self._marked.take((values >> self._shift).view(np.int64))
+        likely = values[at := np.flatnonzero(found)]
+        found[at] = self._sorted.take(np.searchsorted(self._sorted, likely), mode="clip") == likely
+        return found
 
 
 def _children_first(schema: Schema) -> list[str]:

@@ -19,7 +19,7 @@ from generator.evaluation.pages.drawing import short
 from generator.evaluation.report import Evaluation
 
 _SHOWN_ROWS, _WORST_PAIRS, _CELL_CHARACTERS = 8, 10, 60
-_PLOTS, _PLOTS_PER_TABLE = 100, 8
+_PLOTS, _PLOTS_PER_DATABASE, _PLOTS_PER_TABLE = 48, 100, 8
 
 
 def page_file(place: str) -> Path:
@@ -53,14 +53,20 @@ def evaluation_page(evaluation: Evaluation) -> str:
 def database_page(evaluation: DatabaseEvaluation) -> str:
     """Each table shows its worst columns, and fewer of them the more tables there are."""
     judged = {t.name: t.evaluation for t in evaluation.tables.values() if t.evaluation and not t.is_kept}
-    most = min(_PLOTS_PER_TABLE, _PLOTS // max(1, len(judged)))
-    plots = {name: _overlays(table, most) for name, table in judged.items()}
+    most = min(_PLOTS_PER_TABLE, _PLOTS_PER_DATABASE // max(1, len(judged)))
+    plots = {name: _overlays(table, most, constants=False) for name, table in judged.items()}
     return _render("database.html", evaluation=evaluation, diagram=draw(evaluation), plots=plots)
 
 
-def _overlays(evaluation: Evaluation, most: int) -> list[tuple[str, Markup, list[str]]]:
+def _overlays(
+    evaluation: Evaluation, most: int, constants: bool = True
+) -> list[tuple[str, Markup, list[str]]]:
     """Plots of the columns with the largest errors beyond chance, in the table's order."""
     excess = {name: error.value - error.real for name, error in evaluation.shapes.items()}
+    if not constants:
+        excess = {
+            c.name: excess[c.name] for c in evaluation.compared if len(c.levels) > 1 or excess[c.name] > 0
+        }
     worst = set(sorted(excess, key=excess.__getitem__, reverse=True)[:most])
     columns = [column for column in evaluation.compared if column.name in worst]
     if not (names := [column.name for column in columns]):

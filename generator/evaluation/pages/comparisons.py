@@ -19,14 +19,13 @@ from generator.evaluation.pages.drawing import CURVE, OUTPUT, SOURCE, number_axi
 
 _CARD = (3.3, 1.9)
 _BINS, _BARS, _NAMED_CELLS = 40, 8, 32
-_FARTHEST = 1e300  # beyond this, the length of an axis overflows
 _POINTS, _SCATTERS = 1_500, 6
 _TAIL = 0.005  # of the rows, left off each end of an axis
 
 
 def overlay(column: Coded, fit: ColumnProfile) -> tuple[Markup, list[str]]:
     """Both tables' distributions, and remarks on the curve and on the rows that the plot leaves out."""
-    places = _places(column)
+    places = column.places
     shares = np.array([column.shares(column.source), column.shares(column.output)])
     left_out = {"null": shares[:, NULL], "unreadable": shares[:, -1]}
     remarks = []
@@ -100,7 +99,7 @@ def heat_map(pairs: Mapping[tuple[str, str], Error]) -> Figure:
 
 def strongest(columns: Sequence[Coded]) -> list[tuple[Coded, Coded]]:
     """The pairs that depend most on each other in the source, numbers first, no column more than twice."""
-    smooth = {c.name: _is_smooth(c, _places(c)) for c in paired(columns)}
+    smooth = {c.name: _is_smooth(c, c.places) for c in paired(columns)}
     usable = [c for c in paired(columns) if smooth[c.name] or 2 <= len(c.levels) <= 2 * _BARS]
     ranked = sorted(
         combinations(usable, 2),
@@ -127,12 +126,12 @@ def scatter(x: Coded, y: Coded) -> Figure:
     """Equally many rows of each table, side by side. Categories are jittered."""
     figure = Figure((5.4, 2.3))
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    numbered = is_number(y.levels.type) and _is_smooth(y, _places(y))
+    numbered = is_number(y.levels.type) and _is_smooth(y, y.places)
     figure.subplots_adjust(left=0.1 if numbered else 0.19, right=0.98, bottom=0.1, top=0.9, wspace=0.06)
     rows, random = min(len(x.source), len(x.output), _POINTS), np.random.default_rng(0)
     points = []
     for column, axis in (x, panels[0].xaxis), (y, panels[0].yaxis):
-        places = _places(column)
+        places = column.places
         codes = np.array([column.source[:rows], column.output[:rows]])
         if _is_smooth(column, places):
             low, high = _edges(column, places)[[0, -1]]
@@ -149,17 +148,6 @@ def scatter(x: Coded, y: Coded) -> Figure:
         panels[at].scatter(points[0][at], points[1][at], size, colour, alpha=0.45, lw=0, rasterized=True)
         panels[at].set_title(title, pad=3)
     return figure
-
-
-def _places(column: Coded) -> np.ndarray:
-    """Where each code lies on an axis; NaN for those that lie nowhere."""
-    levels = column.levels
-    if not column.ordered:
-        return np.full(column.size, np.nan)
-    if pa.types.is_temporal(levels.type):
-        levels = levels.view(pa.int32() if levels.type.bit_width == 32 else pa.int64())
-    places = np.concatenate([[np.nan], levels.cast(pa.float64(), safe=False).to_numpy(), [np.nan]])
-    return np.where(np.abs(places) < _FARTHEST, places, np.nan)
 
 
 def _is_smooth(column: Coded, places: np.ndarray) -> bool:

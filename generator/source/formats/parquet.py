@@ -26,6 +26,15 @@ def read_parquet(file: pa.NativeFile, column: str | None) -> Iterator[pa.Table]:
     return as_pieces(table.iter_batches(rows, columns=[column] if column in names else None))
 
 
+def dictionary_columns(footer: parquet.FileMetaData) -> list[str]:
+    """The text columns that a file stores as short codes, and that are far quicker to read as such."""
+    if not footer.num_row_groups:
+        return []
+    text = {f.name for f in footer.schema.to_arrow_schema() if f.type in (pa.string(), pa.large_string())}
+    chunks = map(footer.row_group(0).column, range(footer.num_columns))
+    return [*text & {c.path_in_schema for c in chunks if c.total_uncompressed_size < 4 * c.num_values}]
+
+
 def row_bytes(file: pa.NativeFile, footer: parquet.FileMetaData) -> float:
     """About how much memory a decoded row can take, in the row group where that is most."""
     most = 1.0
