@@ -6,8 +6,8 @@ SOURCE is a PostgreSQL script or anything that `generate` takes. It starts serve
 SIGKILL at a random moment, after which the target must show no table, or all of them loaded. The command is
 then run again, and the rows and the schema are compared.
 
-The process is stopped just before each kill, and the server is asked what its sessions are doing. A moment
-when there are none doesn't count. Kills go on until each phase that the engine shows has had one.
+The kills take turns among the phases that the engine shows. The process is stopped just before each, and the
+server is asked what its sessions are doing. A kill that missed its phase is tried again.
 """
 
 import argparse
@@ -18,14 +18,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import cycle, islice
 from pathlib import Path
 
 from generator.schema.declarations import STAGED, read_definition, read_tables
 from generator.sinks.databases.whole.translation import table_sql
 from generator.source.connections import Database
 from scripts.benchmark_transfer import fitted, hundredfold, timed
-from tests.sinks.databases.clubs import ENGINES, ask, empty
+from tests.sinks.databases.clubs import ENGINES, empty
 
 _STATEMENTS = {
     "postgres": "SELECT CASE state WHEN 'idle' THEN '' ELSE query END FROM pg_stat_activity"
@@ -41,18 +44,53 @@ _PHASES = {
     "publishing": r"SET SCHEMA|^RENAME|RESET \(|setval",
 }
 # MySQL builds its indexes as the rows arrive. Of a file, all that shows is that it is being written.
-_NEEDED = {"postgres": {"rows", "indexes", "foreign keys"}, "mysql": {"rows"}}
+_AIMS = {"postgres": ["rows", "indexes", "foreign keys"], "mysql": ["rows"]}
+_POLL_SECONDS, _TRIES = 0.02, 10
 
 
-def phases(url: str) -> set[str]:
-    """What the load is doing. None of them unless it has begun."""
-    if (database := Database.at(url)).is_file:
-        file = database.file
-        is_open = [*file.parent.glob(f".{STAGED}*/{file.name}"), *file.parent.glob(f"{file.name}-journal")]
-        return {"writing"} if is_open else set()
-    running = [sql for (sql,) in ask(url, _STATEMENTS[database.engine])]
-    found = {phase for phase, pattern in _PHASES.items() for sql in running if re.search(pattern, sql)}
-    return found or ({"between steps"} if running else set())
+@contextmanager
+def watched(command: list[str], url: str) -> Iterator[tuple[subprocess.Popen[bytes], Callable[[], set[str]]]]:
+    """Start a load. Yields its process, which is killed afterwards, and a function that tells its phases."""
+    database = Database.at(url)
+
+    def phases() -> set[str]:
+        if database.is_file:
+            folder, name = database.file.parent, database.file.name
+            return {"writing" for mark in (f".{STAGED}*/{name}", f"{name}-journal") if any(folder.glob(mark))}
+        running = [sql for (sql,) in connection.execute(_STATEMENTS[database.engine]).fetchall()]
+        return {phase for phase, pattern in _PHASES.items() for sql in running if re.search(pattern, sql)}
+
+    with (
+        nullcontext() if database.is_file else database.connect() as connection,
+        subprocess.Popen([*command, url], stderr=subprocess.DEVNULL) as run,
+    ):
+        try:
+            yield run, phases
+        finally:
+            run.kill()
+
+
+def durations(command: list[str], url: str) -> dict[str, float]:
+    """Load undisturbed. Gives the seconds from the first sight of each phase to the last."""
+    sightings = defaultdict(list)
+    with watched(command, url) as (run, phases):
+        while run.poll() is None:
+            for phase in phases():
+                sightings[phase].append(time.monotonic())
+            time.sleep(_POLL_SECONDS)
+    if run.returncode:
+        sys.exit(f"The undisturbed load failed: {' '.join(command)} URL")
+    return {phase: times[-1] - times[0] for phase, times in sightings.items()}
+
+
+def killed(command: list[str], url: str, aim: str, moment: float) -> set[str]:
+    """Kill a load so many seconds after a phase began, and give the phases that it was then in."""
+    with watched(command, url) as (run, phases):
+        while run.poll() is None and aim not in phases():
+            time.sleep(_POLL_SECONDS)
+        time.sleep(moment)
+        run.send_signal(signal.SIGSTOP)
+        return phases() if run.poll() is None else set()
 
 
 def digests(url: str) -> dict[str, tuple[int, int]]:
@@ -72,18 +110,6 @@ def schema(url: str) -> list[str]:
     return sorted(statement.sql for statement in read_definition(Database.at(url)).statements)
 
 
-def killed(command: list[str], url: str, moment: float) -> set[str]:
-    """Kill the command so many seconds after its load began, and give the phases that it was in."""
-    with subprocess.Popen([*command, url], stderr=subprocess.DEVNULL) as run:
-        while run.poll() is None and not phases(url):
-            time.sleep(0.05)
-        time.sleep(moment)
-        run.send_signal(signal.SIGSTOP)
-        found = phases(url) if run.poll() is None else set()
-        run.kill()
-    return found
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("source")
@@ -92,30 +118,29 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    chance, landed, seen = random.Random(given.seed), 0, Counter[str]()
+    chance, aims, seen = random.Random(given.seed), _AIMS.get(given.engine, ["writing"]), Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
         job = hundredfold("generate", fitted(given.source, Path(scratch)), "--scale", given.scale, "--out")
-        whole, _ = timed([*job, calm := empty(given.engine, scratch)])
+        lengths = durations(job, calm := empty(given.engine, scratch))
         expected = digests(calm), schema(calm)
-        while landed < given.kills or _NEEDED.get(given.engine, set()) - seen.keys():
-            if landed >= 3 * max(given.kills, 10):
-                sys.exit(f"Some phase got no kill: {dict(seen)}. Give a larger --scale.")
-            target, moment = empty(given.engine, scratch), chance.uniform(0, whole)
-            if not (found := killed(job, target, moment)):
-                whole = moment
-                continue
-            landed += 1
+        for aim in islice(cycle(aims), given.kills):
+            for _ in range(_TRIES):
+                target, moment = empty(given.engine, scratch), chance.uniform(0, lengths.get(aim, 0))
+                if aim in (found := killed(job, target, aim, moment)):
+                    break
+            else:
+                sys.exit(f"No kill landed during {aim}. Give a larger --scale.")
             seen.update(found)
             if not (left := digests(target)):
                 timed([*job, target])
             if (left or digests(target)) != expected[0] or (not left and schema(target) != expected[1]):
                 sys.exit(f"DIFFERENT after a kill during {', '.join(found)}.")
             print(
-                f"Killed {moment:.1f} s into the load ({', '.join(sorted(found))}), with "
+                f"Killed {moment:.2f} s after {aim} began, during {' and '.join(sorted(found))}, with "
                 f"{'all' if left else 'no'} tables showing: the same in the end.",
                 flush=True,
             )
-    print(f"{landed} kills, by phase: {dict(seen)}")
+    print(f"{given.kills} kills, by phase: {dict(seen)}")
 
 
 if __name__ == "__main__":
