@@ -24,6 +24,7 @@ from generator.values.learnt import Arrays, packed
 from generator.values.masks import binary_identifiers, identifiers
 from generator.values.minter import Minter, Request
 from generator.values.numbering import numbering
+from generator.values.people import Role
 from generator.values.words import Words
 
 log = logging.getLogger(__name__)
@@ -165,6 +166,10 @@ class Text(Minted):
 
     kind = "text"
     composed = True
+    #: What it says of a person, if anything. Only recognition knows, and no model file.
+    role: Role | None = None
+    #: Whether it is a name in a key, which no two people may then share. To be set before it is learnt.
+    in_key = False
 
     def number_by(self, owners: np.ndarray, stream: str) -> None:
         """Give each owner one tick, though some have the same value, as people have the same first name.

@@ -149,3 +149,8 @@ def share_subject(identifier: str, other: str) -> bool:
     """`Customer ID` and `Customer Name`."""
     subject = words(identifier)[:-1]
     return bool(subject) and words(other)[: len(subject)] == subject
+
+
+def qualifiers(name: str) -> set[str]:
+    """The words of a header that say whose place it is: `ship`, in `ship_postal_code`."""
+    return {word for word in words(name) if not is_place(word)} - {"code", "name", "post"}

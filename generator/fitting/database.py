@@ -89,7 +89,9 @@ def _fill_in(
     table.model = _table_model(reading, draft, own, table.anchors, threads) if own else None
     table.orphans = {column: count for (origin, column), count in orphans.counts.items() if origin == name}
     for column in own:
-        if (name, column) in reading.keys.growing and draft.columns[column].per_row:
+        # Names and e-mail addresses are numbered by row, in step with the rest of their person.
+        minted = draft.columns[column]
+        if (name, column) in reading.keys.growing and minted.per_row and minted.identifies:
             order = unwrap(pc.sort_indices(plain(reading.graph.tables[name], column)))
             table.ranks[column] = np.argsort(order).astype(np.int32)
 

@@ -119,6 +119,7 @@ def read_table(table: pa.Table, options: FitOptions, threads: int | None = None)
     dropped = [text for text in options.drop_rule if not ACROSS_ROWS.search(text)]
     totals = {total.total.name for total in structure.totals}
     rules = find_rules(columns, options.rule, dropped, method.ignores)
+    structure.totals = [total.bounded_by(rules) for total in structure.totals]
     rules = [rule for rule in rules if totals.isdisjoint(rule.names)]
     return Reading(table, options, places, columns, rules, classes, structure)
 

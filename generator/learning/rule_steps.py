@@ -47,6 +47,7 @@ class RuleSteps:
     def __init__(self, steps: Sequence[Step], source: Mapping[str, Column]) -> None:
         self.steps, self._source = steps, source
         self._combinations: dict[tuple[str, ...], SortedKeys] = {}
+        self._tables: dict[tuple[str, str], np.ndarray] = {}
         #: All that they may read or write.
         self.names = {part for step in steps for name in step.names for part in (name, *_part_names(name))}
 
@@ -66,8 +67,9 @@ class RuleSteps:
     def _looked_up(self, name: str, given: str, ticks: Ticks) -> np.ndarray:
         """The values that the source has with those of the given column."""
         fixed, keys = self._source[name], self._source[given]
-        values = np.empty(len(keys.levels), fixed.ticks.dtype)
-        values[keys.codes] = fixed.ticks
+        if (values := self._tables.get((name, given))) is None:
+            values = self._tables[name, given] = np.empty(len(keys.levels), fixed.ticks.dtype)
+            values[keys.codes] = fixed.ticks
         return np.asarray(values[np.searchsorted(keys.levels, ticks[given]).clip(max=len(values) - 1)])
 
     def _unlike_source(self, rule: Rule, ticks: Ticks) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -197,18 +198,16 @@ class Drawing:
 
     def _splits(self, stage: _Stage) -> Iterator[Split]:
         """What a donor must share with the new row, the most binding first."""
-        column = stage.target.column
-        alike = [
-            n
-            for n in stage.known
-            if column.nullable and np.array_equal(self.source[n].present, column.present)
-        ]
-        yield from (Split(self.features[name], only_nulls=True) for name in alike[:1])
         steps = sorted(
             self.grouping[stage.name], key=lambda step: (step.fixed != stage.name, len(step.reads))
         )
         # A postal code that is drawn later needs a city and a state that some postal code has together.
         later = {name for step in steps for name in step.groups} - {stage.name, *stage.known}
+        # Likewise, where the state will have to be null, the country must be one without states.
+        for column in (stage.target.column, *(self.source[name] for name in sorted(later))):
+            known = stage.known if column.nullable else ()
+            alike = (name for name in known if np.array_equal(self.source[name].present, column.present))
+            yield from (Split(self.features[name], only_nulls=True) for name in islice(alike, 1))
         for step in (*steps, *(step for name in sorted(later) for step in self.grouping[name])):
             yield from (Split(self.features[name]) for name in step.groups if name in stage.known)
         if self.target:

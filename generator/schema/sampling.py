@@ -7,6 +7,7 @@ without one are sampled evenly. Then the rows that the sample refers to by other
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 
 # Sizes are shares of the budget. A lookup table of this size is kept whole.
 _WHOLE = 0.05
+# So are the smallest owners with all that they own, up to this size together.
+_SMALL_FAMILIES = 0.2
 # While it is read, a child holds up to twice its share. Past this size, the sample is begun again.
 _OVERSIZE = 3
 _FEWEST_OWNERS = 10
@@ -109,7 +112,23 @@ def _owners(schema: Schema, costs: Mapping[str, float], share: float) -> dict[st
     for table in sampled:
         if table.name not in owners:
             choose(table.name, frozenset([table.name]))
-    return owners
+    whole = _small_families(owners, {t.name: t.source_rows * costs[t.name] for t in sampled})
+    return {name: link for name, link in owners.items() if name not in whole}
+
+
+def _small_families(owners: Mapping[str, Link | None], sizes: Mapping[str, float]) -> set[str]:
+    """The smallest tables without an owner, with all that they own. These are kept whole.
+
+    Links would bring in most of a few employees but not their territories, and no scale would then fit both.
+    """
+    families: dict[str, list[str]] = {}
+    for name, link in owners.items():
+        families[name] = families[link.parent] if link and link.parent in families else []
+        families[name].append(name)
+    tops = sorted((sum(map(sizes.__getitem__, families[top])), top) for top in owners if not owners[top])
+    totals = accumulate(size for size, _ in tops)
+    kept = [top for (_, top), total in zip(tops, totals, strict=True) if total <= _SMALL_FAMILIES]
+    return {name for top in kept for name in families[top]}
 
 
 def _expected_size(schema: Schema, costs: Mapping[str, float], share: float) -> float:

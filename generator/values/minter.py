@@ -79,6 +79,15 @@ class Guide(Learnt, form="guide"):
 
 
 @dataclass(eq=False)
+class Periods(Guide, form="periods"):
+    """A column of times, cut into stretches. Each tick starts one, which lasts until the next."""
+
+    def groups_of(self, ticks: np.ndarray) -> np.ndarray:
+        keys, groups = self._lookup
+        return groups.take(keys.count_up_to(ticks))
+
+
+@dataclass(eq=False)
 class Styles(Learnt, form="styles"):
     """Which of a minter's styles, such as its templates or its prefixes, each new value has.
 

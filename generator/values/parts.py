@@ -95,6 +95,11 @@ class Parts:
             pieces += self.number(run) if run.isdecimal() else drawn
         return pieces
 
+    def characters_like(self, text: str) -> list[Piece]:
+        """Any digit for each digit and any capital for each capital. The rest stays."""
+        alphabets = {c: some for some in (string.digits, string.ascii_uppercase) for c in some}
+        return [self._spellings(alphabets[c], 1) if c in alphabets else c for c in text]
+
     @cached_property
     def locale(self) -> str:
         return library.best_locale(self._vocabulary, "words")

@@ -120,6 +120,9 @@ class _Writer:
         return self._name(field, example)._replace(field=ANY)
 
     def full(self, text: str, name: Name) -> list[Piece]:
+        if self.roster.distinct:  # Only the two names in full are sure to differ.
+            first, last = (self._name(field, text + " ") for field in (FIRST, LAST))
+            return [last, ", ", first] if "," in text else [first, " ", last]
         pieces: list[Piece] = []
         firsts, lasts = iter((FIRST, MIDDLE, OTHER_FIRST)), iter((LAST, OTHER_LAST))
         for token, kind in tokens_of(text, name):

@@ -28,6 +28,9 @@ class Roster:
     `titles` are the source's for women and for men. `language` sorts rows into `locales`, from the second on.
     """
 
+    #: Whether no two people have the same first and last name.
+    distinct = False
+
     def __init__(
         self,
         names: Sequence[tuple[str, str]],

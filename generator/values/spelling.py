@@ -27,7 +27,7 @@ _COMPOUNDS = 0.05
 _NEVER = -1e3
 _FIRST, _LAST, _PLACE, _THING, _INITIAL = "first names", "last names", "places", "things", "initials"
 #: The ways to write each kind of text, as the lists that its parts come from.
-_PERSONAL = {
+_PERSONAL: dict[Role, list[tuple[str, ...]]] = {
     Role.FIRST: [(_FIRST,)],
     Role.LAST: [(_LAST,), (_LAST, _LAST)],
     Role.LOGIN: [(_FIRST,), (_FIRST, _LAST), (_LAST, _FIRST), (_INITIAL, _LAST), (_LAST, _INITIAL)],
@@ -45,7 +45,8 @@ _SAMPLE, _LONGEST = 100, 24
 
 def spelt_like(texts: Sequence[str], roles: Sequence[Role]) -> Role | None:
     """The role that these distinct lower-case texts fit best, unless they may be places or labels."""
-    texts = texts[:: 1 + len(texts) // _SAMPLE]
+    # Labels that start alike, such as ward1 and ward2, are no separate evidence.
+    texts = list({text[:3]: text for text in texts[:: 1 + len(texts) // _SAMPLE]}.values())
     if _are_common(texts):
         return None
     words = [_letters(library.without_accents(text.replace("\n", "")))[:_LONGEST] for text in texts]

@@ -126,3 +126,19 @@ def test_a_job_file_drops_the_rules_that_init_lists(source, hundredfold, tmp_pat
     grown = open_database(tmp_path / "out")[1]
     assert broken(grown, RULES["orders.total = sum(lines.price * lines.units)"])
     assert not broken(grown, RULES["orders.items = count(lines)"])
+
+
+def test_a_price_that_mostly_repeats_the_list_price_never_passes_it():
+    draw = random.Random(1)
+    prices = [round(draw.uniform(5, 90), 2) for _ in range(80)]
+    sold = [draw.randrange(80) for _ in range(2000)]
+    paid = [round(prices[product] * draw.choice([1, 1, 0.8]), 2) for product in sold]
+    tables = {
+        "products": pa.table({"id": range(80), "price": prices}),
+        "lines": pa.table({"id": range(2000), "product": sold, "price": paid}),
+    }
+    model = Database(tables, ["products=id", "lines=id"], ["lines.product=products.id"]).fit()
+    assert "lines.price <= products.price" in listed(model)
+    joined, grown = "FROM lines l JOIN products p ON p.id = product", model.sample(scale=10)
+    assert not broken(grown, f"{joined} WHERE l.price > p.price")
+    assert broken(grown, f"{joined} WHERE l.price < p.price") == pytest.approx(20_000 / 3, rel=0.15)

@@ -277,3 +277,20 @@ def test_a_sampled_database_grows_from_its_whole_size(scale):
     joined = """SELECT count(*) FROM orders o JOIN customers c ON c.id = o.customer
         JOIN products p ON (p.id, p.shop) = (o.product, o.shop) JOIN shops s ON s.id = o.shop"""
     assert value(grown, joined) == len(grown["orders"])
+
+
+def test_a_few_employees_and_what_they_own_keep_their_scale_under_a_sample():
+    tables = {
+        "staff": pa.table({"id": range(9)}),
+        "beats": pa.table({"staff": [n % 9 for n in range(45)], "area": range(45)}),
+        "buyers": pa.table({"id": range(900)}),
+        "sales": pa.table(
+            {"id": range(9000), "buyer": [*range(900)] * 10, "staff": [n // 7 % 9 for n in range(9000)]}
+        ),
+    }
+    keys = ["staff=id", "beats=staff,area", "buyers=id", "sales=id"]
+    source = Database(tables, keys, ["beats.staff=staff.id", "sales.buyer=buyers.id", "sales.staff=staff.id"])
+    grown = source.fit(sample_rows=1000).sample(scale=10)
+    assert {name: len(grown[name]) / len(tables[name]) for name in tables} == pytest.approx(
+        dict.fromkeys(tables, 10), rel=0.2
+    )

@@ -1,6 +1,4 @@
-"""Keys of several columns, hierarchies and sequences in one table."""
-
-from functools import cache
+"""Keys of several columns and hierarchies in one table, and the options that would tear rows apart."""
 
 import numpy as np
 import pandas as pd
@@ -9,100 +7,20 @@ import pytest
 
 import generator
 from generator.errors import HundredfoldError
-from tests.tables import names, orders, random, rules_of
-
-START = pd.Timestamp("2024-03-04")
-YEARS = "2030-01-01..2033-12-31"
-
-
-def counted(lengths):
-    """For owners with so many rows: each row's owner, and its place from 0."""
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    return owners, np.arange(len(owners)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-
-
-def lines():
-    order, place = counted(random().integers(1, 6, 200))
-    amount = random(1).lognormal(3, 1, len(order)).round(2)
-    return {"order_id": 700 + order, "position": 10 * place + 10, "amount": amount}
-
-
-def visits():
-    rng = random()
-    patient, _ = counted(lengths := rng.integers(2, 12, 150))
-    days = np.concatenate([rng.integers(100) + rng.choice(60, length, replace=False) for length in lengths])
-    dates = (START + pd.to_timedelta(days, "D")).date
-    return {"patient_id": 100 + patient, "seen": dates, "pulse": rng.normal(70, 9, len(days)).round(1)}
-
-
-def enrolments():
-    rng = random()
-    student, course = np.divmod(np.sort(rng.choice(150 * 60, 1200, replace=False)), 60)
-    return {"student_id": 1000 + student, "course_id": 5000 + course, "mark": rng.normal(60, 9, 1200).round()}
-
-
-def staff(count=300):
-    """Shuffled, so that many stand before their managers. Few are managers."""
-    rng = random()
-    ids = np.array([f"E{number}" for number in rng.choice(90_000, count, replace=False) + 10_000])
-    above = np.r_[-1, (np.arange(count - 1) // 12)]
-    table = pd.DataFrame({"employee_id": ids, "manager_id": np.where(above < 0, None, ids[above])})
-    pay = rng.lognormal(10 + np.isin(np.arange(count), above), 0.4).round(2)
-    return table.assign(pay=pay).sample(frac=1, random_state=0)
-
-
-def clicks():
-    """Sessions that overlap, sorted by time. Each goes round three pages, between a login and a logout."""
-    rng = random()
-    session, step = counted(lengths := rng.integers(3, 10, 300))
-    gaps = pd.Series(rng.integers(5, 200, len(step))).groupby(session).cumsum()
-    at = START + pd.to_timedelta(rng.integers(30 * 86400, size=300)[session] + gaps, "s")
-    page = np.array(["list", "item", "cart"])[(step + rng.integers(3, size=300)[session]) % 3]
-    page = np.where(step == 0, "login", np.where(step == lengths[session] - 1, "logout", page))
-    user = rng.integers(90, size=300)[session]
-    table = pd.DataFrame({"at": at, "session_id": session, "user_id": user, "step": step + 1, "page": page})
-    return table.assign(paid=user % 4 == 0, slow=rng.random(len(step)) < 0.2).sort_values("at")
-
-
-def ledger():
-    rng = random()
-    account, _ = counted(rng.integers(20, 60, 12))
-    cents, kind = rng.integers(100, 9000, len(account)), rng.choice(["in", "out"], len(account))
-    balance = pd.Series(np.where(kind == "in", cents, -cents)).groupby(account).cumsum() + 50_000
-    at = START + pd.to_timedelta(pd.Series(rng.integers(99, 10**6, len(kind))).groupby(account).cumsum(), "s")
-    return {"account_id": account, "at": at, "kind": kind, "amount": cents / 100, "balance": balance / 100}
-
-
-def readings(sensors=6, count=400, every="h"):
-    level = pd.DataFrame(random().normal(size=(count + 50, sensors))).ewm(alpha=0.1).mean()[50:]
-    at = pd.date_range(START, periods=count, freq=every).repeat(sensors)
-    table = {"Messstelle": np.tile([f"S{n}" for n in range(sensors)], count), "at": at}
-    return table | {"level": level.to_numpy().ravel().round(3)}
-
-
-def source(make):
-    return pd.DataFrame(make()).reset_index(drop=True)
-
-
-@cache
-def model(make, target=None):
-    return generator.fit(source(make), target=target)
-
-
-def grown(make, rows, target=None, **options):
-    return model(make, target).sample(rows, **options).to_pandas()
-
-
-def torn_sessions(made):
-    """How many sessions aren't a login, steps that count from 1 as time rises, and a logout."""
-    sessions = made.sort_values(["session_id", "step"]).groupby("session_id")
-    gaps = sessions["at"].diff().dropna().dt.total_seconds()
-    assert gaps.between(5, 200).all()
-    assert (sessions["step"].max() == sessions.size()).all()
-    assert (sessions["page"].first() == "login").all()
-    assert (sessions["user_id"].nunique() == 1).all()
-    return (sessions["page"].last() != "logout").sum()
-
+from tests.rows.together import (
+    YEARS,
+    clicks,
+    enrolments,
+    grown,
+    ledger,
+    lines,
+    model,
+    readings,
+    source,
+    staff,
+    visits,
+)
+from tests.tables import random, rules_of
 
 KEYS = {
     lines: ["order_id", "position"],
@@ -172,123 +90,11 @@ def test_a_manager_who_is_left_out_is_none():
     assert made["manager_id"].isna().mean() > 0.2
 
 
-def test_few_sessions_grow_with_their_few_users():
-    session = random().integers(30, size=400)
-    table = {"sessionId": 300 + session, "userId": session % 22, "name": np.array(names(22))[session % 22]}
-    made = generator.fit(pa.table(table)).sample(20_000).to_pandas()
-    assert made.groupby("sessionId")["userId"].nunique().max() == 1
-    assert made["sessionId"].nunique() == pytest.approx(1500, rel=0.05)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"order_by": "at"},
-        {"span": {"at": YEARS}},
-        {"span": {"at": YEARS}, "order_by": "at"},
-        {"distinct": {"user_id": 500}},
-        {"reference": {"session_id": "1..1M"}},
-    ],
-    ids=str,
-)
-def test_sessions_keep_their_lengths_gaps_and_order(options):
-    made = grown(clicks, 40_003, **options)
-    assert torn_sessions(made) <= 1
-    assert made.groupby("session_id").size().mean() == pytest.approx(len(source(clicks)) / 300, rel=0.01)
-    assert made["at"].is_monotonic_increasing == ("order_by" in options)
-    if "span" in options:
-        assert made["at"].dt.year.value_counts(normalize=True).between(0.2, 0.3).all()
-
-
-@pytest.mark.parametrize("counter", [["step"], []], ids=["counted", "timed"])
-def test_events_follow_each_other_as_in_the_source(counter):
-    real = source(clicks)[["at", "session_id", "page", *counter]]
-    made = generator.fit(real).sample(20_000).to_pandas().sort_values("at")
-    known, new = (t["page"] + t.groupby("session_id")["page"].shift(-1).fillna("") for t in (real, made))
-    assert new.isin(known)[made["session_id"] != made["session_id"][len(made) - 1]].all()
-    assert made["at"].isin(real["at"]).mean() < 0.02
-    assert made["at"].between(real["at"].min(), real["at"].max()).all()
-    assert made["at"].nunique() > 0.9 * len(made)
-
-
-@pytest.mark.parametrize("order_by", [None, "at"])
-def test_classes_of_whole_sessions_can_be_balanced(order_by):
-    made = grown(clicks, 20_000, "paid", classes="balanced", order_by=order_by)
-    assert made["paid"].sum() == 10_000
-    assert torn_sessions(made) <= 2
-
-
-@pytest.mark.parametrize("order_by", [None, "at"])
-def test_an_append_finishes_the_last_session(order_by):
-    parts = [grown(clicks, 4001, start_row=start, order_by=order_by) for start in (0, 4001, 8002)]
-    assert torn_sessions(pd.concat(parts, ignore_index=True)) <= 1
-
-
-@pytest.mark.parametrize("accounts", [1, 12])
-def test_a_balance_adds_up_its_amounts(accounts):
-    real = source(ledger).query(f"account_id < {accounts}")
-    made = generator.fit(real).sample(20 * len(real)).to_pandas()
-    assert made["account_id"].nunique() == (240 if accounts > 1 else 1)
-    follows = (made["account_id"].diff() == 0) & (made["at"].diff().dt.total_seconds() > 0)
-    signed = made["amount"].where(made["kind"] == "in", -made["amount"])
-    assert follows.sum() == len(made) - 20 * accounts
-    assert np.allclose(made["balance"].diff()[follows], signed[follows])
-
-
-@pytest.mark.parametrize("option", [{"rule": ["balance <= limit"]}, {"where": ["balance < 700"]}], ids=str)
-def test_a_bound_that_the_user_gives_comes_before_a_running_total(option):
-    real = source(ledger).assign(limit=lambda t: t["balance"] + random().integers(1, 40, len(t)))
-    made = generator.fit(real, **option).sample(9000).to_pandas()
-    assert (made["balance"] <= (made["limit"] if "rule" in option else 700)).all()
-
-
-@pytest.mark.parametrize("sensors", [1, 6])
-def test_readings_keep_their_grid_and_autocorrelation(sensors):
-    real = pd.DataFrame(readings(sensors))
-    made = generator.fit(real).sample(10 * len(real)).to_pandas()
-    assert (made["at"].to_numpy().reshape(-1, 400) == real["at"].unique().to_numpy()).all()
-    before = made.groupby("Messstelle")["level"].shift()
-    expected = real["level"].corr(real.groupby("Messstelle")["level"].shift())
-    assert made["level"].corr(before) == pytest.approx(expected, abs=0.06)
-
-
-def test_a_year_of_readings_is_repeated_over_a_span_of_years():
-    real = pd.DataFrame(readings(count=364, every="D"))
-    made = generator.fit(real).sample(50 * len(real), span={"at": YEARS}).to_pandas()
-    assert set(made.groupby("Messstelle")["at"].diff().dropna().dt.days) == {1}
-    assert set(made["at"].dt.year) == {2030, 2031, 2032, 2033}
-    assert set(made.groupby("Messstelle")["at"].min().dt.month) <= {2, 3}
-
-
-def test_events_without_a_session_stand_alone():
-    real = source(clicks)
-    real["session_id"] = real["session_id"].mask(random().random(len(real)) < 0.05)
-    made = generator.fit(real).sample(20_000, reference={"session_id": "1..9000"}).to_pandas()
-    assert made["session_id"].isna().mean() == pytest.approx(0.05, abs=0.015)
-    assert made.groupby("session_id")["at"].agg(np.ptp).dt.total_seconds().max() < 2000
-
-
-def test_events_with_no_sign_of_a_sequence_keep_no_real_times():
-    rng = random()
-    user, seconds = rng.integers(200, size=3000), rng.integers(10**7, size=3000)
-    table = {"user_id": user, "at": START + pd.to_timedelta(seconds, "s"), "plan": user % 3}
-    table |= {"price": np.round(seconds / 10**5 + rng.normal(size=3000), 2), "taste": user + rng.random(3000)}
-    for found in (rules_of(table), rules_of(orders())):
-        assert not [rule for rule in found if rule.startswith(("sequence", "unique"))]
-
-
 @pytest.mark.parametrize("make", [staff, clicks, ledger])
 def test_a_model_file_and_any_stretch_give_the_same_rows(make, tmp_path):
     model(make).save(tmp_path / "model")
     later = generator.load(tmp_path / "model").sample(3000, start_row=1234)
     assert later.equals(model(make).sample(4234)[1234:])
-
-
-def test_the_oversampler_takes_readings_one_by_one():
-    real = pd.DataFrame(readings(1))[["at", "level"]]
-    _, classes = generator.Oversampler(method="novel").fit_resample(real, real["level"] > 0.2)
-    assert classes.mean() == 0.5
 
 
 def test_a_rule_across_rows_can_be_dropped():

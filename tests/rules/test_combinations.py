@@ -134,3 +134,14 @@ def test_a_combination_can_be_added_dropped_and_audited():
     table = pa.table(source)
     (finding,) = audit(table, generator.fit(table, method="marginal").sample(2000))
     assert finding.source < 0.01 and finding.output > 0.8
+
+
+def test_a_list_of_places_keeps_each_with_its_abbreviation():
+    provinces = [
+        first + last
+        for first in ("Nor", "Sud", "Val", "Mon", "Cas")
+        for last in ("mark", "ania", "land", "ovia")
+    ]
+    codes = [province[0] + province[3].upper() for province in provinces]
+    made = grow({"province": provinces, "short": codes, "pupils": random().integers(1000, 9000, 20)})
+    assert set(zip(made["province"], made["short"], strict=True)) == set(zip(provinces, codes, strict=True))

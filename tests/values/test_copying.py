@@ -201,6 +201,7 @@ def test_a_header_can_show_plates_that_look_like_model_numbers():
         "Setosa Versicolor Virginica",
         "login logout signup checkout pageview addtocart",
         "nginx postgres redis kafka mongodb",
+        "von0 von1 von2 von3 von4 von5 von6 von7",
         "RTX-3080 GTX-1660 RX-6800 RTX-4090",
     ],
 )

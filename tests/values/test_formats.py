@@ -5,6 +5,7 @@ import ipaddress
 import re
 import uuid
 from collections import Counter
+from datetime import date, timedelta
 from urllib.parse import urlsplit
 
 import phonenumbers
@@ -177,3 +178,17 @@ def test_addresses_stay_valid_once_they_have_run_out():
         assert (
             len(set(map(ipaddress.IPv4Address, model.sample(500, start_row=start)["ip"].to_pylist()))) == 500
         )
+
+
+@pytest.mark.parametrize("form", ["INV-%Y-", "%Y%m/"])
+@pytest.mark.parametrize("lines", [1, 3])
+def test_the_period_in_an_identifier_follows_its_date(form, lines):
+    rng = random()
+    days = [date(2020, 1, 1) + timedelta(int(day)) for day in rng.integers(1095, size=900)]
+    ids = [f"{day:{form}}{number}" for day, number in zip(days, 10_000 + rng.permutation(900), strict=True)]
+    sent = [day + timedelta(int(rng.integers(1, 6))) for day in days]
+    made = grow({"sent": sent * lines, "order_id": ids * lines, "placed": days * lines}, 20_000)
+    assert all(
+        id_.startswith(f"{day:{form}}") for id_, day in zip(made["order_id"], made["placed"], strict=True)
+    )
+    assert len(set(made["order_id"])) == pytest.approx(20_000 / lines, rel=0.06)

@@ -41,8 +41,12 @@ def recognise(
     kinds: Mapping[str, str] = {},
     grow: Mapping[str, bool] = {},
     ordered: Mapping[str, Sequence[str]] = {},
+    known_roles: Mapping[str, Role] = {},
 ) -> list[Column]:
-    """Read each column as the user says, and otherwise as its type, values and name suggest."""
+    """Read each column as the user says, and otherwise as its type, values and name suggest.
+
+    `known_roles` are those of columns that `kinds` makes text, where another table shows them.
+    """
     for name in (*kinds, *grow, *ordered):
         if name not in table.column_names:
             raise unknown("column", name, table.column_names)
@@ -57,7 +61,7 @@ def recognise(
             columns.append(_told_to_grow(_guess(name, array), array, grow.get(name)))
     settled = {*kinds, *grow, *ordered}
     columns = [as_amount(column, arrays[column.name], columns) for column in columns]
-    roles = _roles(columns, settled)
+    roles = _roles(columns, settled) | dict(known_roles)
     columns = [Text(c.name, arrays[c.name], roles[c.name].value) if _newly(c, roles) else c for c in columns]
     for follow in (_as_owner, _as_part, _as_detail):
         growing = [column for column in columns if isinstance(column, Minted) and not column.per_row]

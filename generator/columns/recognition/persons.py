@@ -16,6 +16,7 @@ from generator.columns.links import fixes, group_of_levels, joint, texts_at
 from generator.columns.minted import Text
 from generator.columns.recognition.strings import Strings
 from generator.values import library, naming
+from generator.values.distinct_names import DistinctRoster, Namesakes
 from generator.values.minter import Guide, Minter
 from generator.values.naming import Name
 from generator.values.people import Role, person_column
@@ -152,7 +153,8 @@ class _Person:
 
     def take_columns(self) -> None:
         stream = next(iter(self.roles)).name
-        for column in self.roles:
+        for column, role in self.roles.items():
+            column.role = role
             column.number_by(self.owners, stream)
             column.learn = partial(self._learn, column)
 
@@ -160,7 +162,10 @@ class _Person:
         gender = self._roster.gender
         genders = group_of_levels(self.owners, gender.groups_of(self._ticks(gender))) if gender else None
         values = column.values.cast(pa.string())
-        return person_column(self.roles[column], values, self._names, self._roster, column.name, genders)
+        minter = person_column(self.roles[column], values, self._names, self._roster, column.name, genders)
+        if isinstance(self._roster, DistinctRoster) and column.in_key and column.role is not Role.FIRST:
+            return Namesakes(minter, self._roster.pairs.free)
+        return minter
 
     def _ticks(self, guide: Guide) -> np.ndarray:
         return next(column.ticks for column in self.table if column.name == guide.column)
@@ -199,7 +204,8 @@ class _Person:
         women, men = (sorted(t for t in titles if naming.title_gender(t) == g) for g in range(2))
         language, locales = countries(self._guides, locale)
         pairs = [(name.first, name.last) for name in self._names]
-        return Roster(pairs, (women, men), locales, self._gender(), language)
+        roster = DistinctRoster if any(column.in_key for column in self.roles) else Roster
+        return roster(pairs, (women, men), locales, self._gender(), language)
 
     @cached_property
     def _guides(self) -> list[Column]:

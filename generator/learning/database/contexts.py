@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from generator.columns import Column
+from generator.learning.database.equalities import Likeness
 from generator.learning.database.graph import Join, Path
 from generator.learning.database.running_totals import RunningTotal
 from generator.learning.sequences import Sequences
@@ -48,6 +49,8 @@ class Draft:
     sequences: Sequences | None = None
     #: The kept column that orders each owner's rows.
     time: str | None = None
+    #: How its columns compare with its ancestors'.
+    likenesses: list[Likeness] = field(default_factory=list)
     contexts: list[Context] = field(default_factory=list)
     equalities: list[Equality] = field(default_factory=list)
     #: Columns that go with a context of the children so closely that they are drawn again once that is known.

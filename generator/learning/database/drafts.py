@@ -11,11 +11,11 @@ from generator.arrays import decoded, is_text
 from generator.columns import Column, recognise
 from generator.columns.category import Category
 from generator.columns.links import joint
-from generator.columns.minted import Entity, Minted
+from generator.columns.minted import Entity, Minted, Text
 from generator.columns.recognition import as_kind
 from generator.learning.database.contexts import Draft
-from generator.learning.database.equalities import find_repeats
-from generator.learning.database.graph import Graph, Path
+from generator.learning.database.equalities import Likeness, closest, compare_with_ancestors
+from generator.learning.database.graph import Graph
 from generator.learning.database.keys import Keys
 from generator.learning.database.people import (
     blend_own_values,
@@ -37,7 +37,10 @@ _LARGEST_SURROGATE = 10**8
 
 
 def read_drafts(graph: Graph, options: Mapping[str, FitOptions]) -> tuple[dict[str, Draft], Keys]:
-    first = {name: _recognised(graph, name, options[name], {}) for name in graph.order}
+    first = {
+        name: recognise(graph.tables[name], options[name].kind, options[name].grow, options[name].ordered)
+        for name in graph.order
+    }
     keys = Keys(graph, first)
     drafts: dict[str, Draft] = {}
     for name, columns in first.items():
@@ -57,15 +60,24 @@ def _draft(
     copied = [] if entry.grows or people else [c.name for c in free if c.minted and not is_personal(c)]
     telling = telling_kinds(graph.tables[name], columns)
     plain = [c.name for c in free if entry.grows and not c.minted and c.name not in told]
+    compared = [column.name for column in free if entry.grows or people]
+    likenesses = list(compare_with_ancestors(graph, name, compared))
+    repeated = _minted_originals(graph.tables[name], [one for one in likenesses if one.name in plain], read)
+    named = _names_in_keys(graph, name, columns)
+    in_keys = _kinds_in_keys(graph, keys, name, columns)
     changes = {
         "copied": dict.fromkeys(copied, "category"),
         "it would point to one person": {c: telling[c] for c in telling.keys() - told - structural},
-        "repeats a parent's new values": _kinds_of_repeats(graph, name, plain, read),
-        "part of a key or a link": _kinds_in_keys(graph, keys, name, columns),
+        "repeats a parent's new values": {c: "text" if o.composed else "entity" for c, o in repeated.items()},
+        "part of a key or a link": {c: kind for c, kind in in_keys.items() if c not in named},
     }
-    columns = _read_again(graph, name, options, columns, changes)
+    roles = {c: role for c, o in repeated.items() if o.composed and (role := cast(Text, o).role)}
+    columns = _read_again(graph, name, options, columns, changes, roles)
+    for column in columns:
+        if column.name in named:
+            cast(Text, column).in_key = True
     kept = structural if entry.grows or people else {column.name for column in columns}
-    draft = Draft(name, entry.grows, {column.name: column for column in columns}, kept)
+    draft = Draft(name, entry.grows, {column.name: column for column in columns}, kept, likenesses=likenesses)
     for column in columns:
         if (name, column.name) in keys.growing:
             _count_up(key := cast(Minted, column))
@@ -77,22 +89,32 @@ def _draft(
     return draft
 
 
-def _kinds_of_repeats(
-    graph: Graph, name: str, columns: list[str], read: Mapping[str, Draft]
-) -> dict[str, str]:
-    """Minted kinds for columns that repeat a parent's minted one, whose other rows would give it away."""
+def _minted_originals(
+    table: pa.Table, compared: list[Likeness], read: Mapping[str, Draft]
+) -> dict[str, Column]:
+    """The parents' minted columns that are repeated. The other rows, if copied, would give those away."""
 
-    def wanted(column: str, path: Path, theirs: str) -> bool | None:
-        parent = read.get(path.end)
+    def wanted(found: Likeness) -> bool | None:
+        parent, theirs = read.get(found.path.end), found.theirs
         return None if parent and parent.columns[theirs].minted and theirs not in parent.kept else False
 
-    kinds = {}
-    for found in find_repeats(graph, name, columns, wanted):
-        if read[found.path.end].columns[found.theirs].composed:
-            kinds[found.name] = "text"
-        elif Entity.can_hold(graph.tables[name][found.name].combine_chunks()):
-            kinds[found.name] = "entity"
-    return kinds
+    originals = {
+        found.name: read[found.path.end].columns[found.theirs] for found in closest(compared, wanted)
+    }
+    return {c: o for c, o in originals.items() if o.composed or Entity.can_hold(table[c].combine_chunks())}
+
+
+def _names_in_keys(graph: Graph, name: str, columns: list[Column]) -> set[str]:
+    """The full names, and pairs of first and last names, that can keep a key unique and still be names."""
+    linked = {column for join in graph.above[name] for column in join.link.columns}
+    own = [cast(Text, c) for c in columns if c.composed and c.per_row and c.name not in linked]
+    found: set[str] = set()
+    for key in graph.entries[name].keys:
+        for stream in {column.stream for column in own}:
+            roles = {c.role: c.name for c in own if c.name in key and c.stream == stream}
+            if {*roles} in ({Role.FULL}, {Role.FIRST, Role.LAST}):
+                found.update(roles.values())
+    return found
 
 
 def _read_again(
@@ -101,21 +123,19 @@ def _read_again(
     options: FitOptions,
     columns: list[Column],
     changes: Mapping[str, Mapping[str, str]],
+    roles: Mapping[str, Role],
 ) -> list[Column]:
-    """`changes` has new kinds of columns, under the reason for them."""
+    """`changes` has new kinds of columns, under the reason for them, and `roles` those of new text."""
     kinds = {column: kind for changed in changes.values() for column, kind in changed.items()}
     reasons = {column: reason for reason, changed in changes.items() for column in changed}
     unchanged = {c.name: c.reason for c in columns if c.kind == kinds.get(c.name)}
     if unchanged.keys() == kinds.keys():
         return columns
-    columns, reasons = _recognised(graph, name, options, kinds), reasons | unchanged
+    columns = recognise(graph.tables[name], {**options.kind, **kinds}, options.grow, options.ordered, roles)
+    reasons |= unchanged
     for column in columns:
         column.reason = reasons.get(column.name, column.reason)
     return columns
-
-
-def _recognised(graph: Graph, name: str, options: FitOptions, kinds: Mapping[str, str]) -> list[Column]:
-    return recognise(graph.tables[name], {**options.kind, **kinds}, options.grow, options.ordered)
 
 
 def _kinds_in_keys(graph: Graph, keys: Keys, name: str, columns: list[Column]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A column that repeats one of a parent's: a line's price, or an invoice's copy of an address."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,44 +27,52 @@ class Repeat(NamedTuple):
     rows: np.ndarray
 
 
-def find_repeats(
-    graph: Graph, name: str, columns: Sequence[str], wanted: Callable[[str, Path, str], bool | None]
-) -> Iterator[Repeat]:
-    """For each of these columns, the ancestor's that it equals most often, if far more than by chance.
+class Likeness(NamedTuple):
+    """How often a column equals one of an ancestor's."""
 
-    `wanted` can overrule the evidence for a column, a path and that path's column.
-    """
+    name: str
+    path: Path
+    theirs: str
+    #: The share of a sample's rows, or 0 if it is small or chance explains it.
+    share: float
+
+
+def compare_with_ancestors(graph: Graph, name: str, columns: Sequence[str]) -> Iterator[Likeness]:
+    """Each of these columns with each of the ancestors' that has a like type."""
     table = graph.tables[name]
     own = {column: plain(table, column) for column in columns if not pa.types.is_nested(table[column].type)}
-    best: dict[str, tuple[float, Path, str]] = {}
     for path in graph.paths(name) if own else ():
         rows = np.flatnonzero(path.rows >= 0)
         rows, parent = rows[sample(len(rows), _SAMPLE)], graph.tables[path.end]
-        order, samples = (
-            wrap(shuffled(stream("chance"), len(rows))),
-            {c: a.take(wrap(rows)) for c, a in own.items()},
-        )
+        order = wrap(shuffled(stream("chance"), len(rows)))
+        samples = {column: values.take(wrap(rows)) for column, values in own.items()}
         for other in (field.name for field in parent.schema if not pa.types.is_nested(field.type)):
             theirs = plain(parent, other).take(wrap(path.rows[rows]))
             for column, values in samples.items():
-                if (
-                    not _comparable(values.type, theirs.type)
-                    or (told := wanted(column, path, other)) is False
-                ):
-                    continue
-                known = len(rows) - max(values.null_count, theirs.null_count)
-                equal = int(_equal(values, theirs).sum())
-                if told or (
-                    equal >= _LEAST_SHARE * known and _beats_chance(values, theirs.take(order), equal, known)
-                ):
-                    share = 2.0 if told else equal / known
-                    best[column] = max(
-                        best.get(column, (-1, path, other)), (share, path, other), key=lambda b: b[0]
-                    )
-    for column, (_, path, other) in best.items():
-        theirs = plain(graph.tables[path.end], other).take(wrap(path.rows.clip(0), valid=path.rows >= 0))
-        blank = flags(own[column].is_null()) & flags(theirs.is_null())
-        yield Repeat(column, path, other, (_equal(own[column], theirs) | blank) & (path.rows >= 0))
+                if _comparable(values.type, theirs.type):
+                    known = len(rows) - max(values.null_count, theirs.null_count)
+                    equal = int(_equal(values, theirs).sum())
+                    often = equal >= _LEAST_SHARE * known
+                    evident = often and _beats_chance(values, theirs.take(order), equal, known)
+                    yield Likeness(column, path, other, equal / known if evident else 0.0)
+
+
+def closest(compared: Iterable[Likeness], wanted: Callable[[Likeness], bool | None]) -> list[Likeness]:
+    """For each column, the ancestor's that it repeats, if any. `wanted` can overrule the evidence."""
+    best: dict[str, Likeness] = {}
+    for found in compared:
+        share = {True: 2.0, False: 0.0, None: found.share}[wanted(found)]
+        if share > (best[found.name].share if found.name in best else 0):
+            best[found.name] = found._replace(share=share)
+    return list(best.values())
+
+
+def as_repeat(graph: Graph, table: str, found: Likeness) -> Repeat:
+    name, path, other, _ = found
+    own = plain(graph.tables[table], name)
+    theirs = plain(graph.tables[path.end], other).take(wrap(path.rows.clip(0), valid=path.rows >= 0))
+    blank = flags(own.is_null()) & flags(theirs.is_null())
+    return Repeat(name, path, other, (_equal(own, theirs) | blank) & (path.rows >= 0))
 
 
 def _comparable(first: pa.DataType, second: pa.DataType) -> bool:

@@ -53,7 +53,7 @@ def telling_kinds(table: pa.Table, columns: Sequence[Column]) -> dict[str, str]:
         if names.is_company(column.name) and is_text(column.type):
             kinds[column.name] = "text"
         elif names.is_postal_code(column.name) and Entity.can_hold(table[column.name].combine_chunks()):
-            kinds[column.name] = "entity"
+            kinds[column.name] = "text" if is_text(column.type) else "entity"
     return kinds
 
 

@@ -1,7 +1,7 @@
 """A column that adds up another along each owner's sequence, as a balance does with its payments."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,13 +10,15 @@ from generator.columns import Column
 from generator.columns.measure import Measure
 from generator.learning.rule_steps import row_hashes
 from generator.learning.sequences import Sequences
-from generator.rules.rule import BY_CHANCE, sample
+from generator.rules.rule import BY_CHANCE, Rule, Ticks, sample
 
 #: The share of steps that must add up. Ledgers round, and book rows out of order.
 _AGREEING = 0.9
 _MOST_NUMBERS, _MOST_SIGNS = 12, 12
 #: Amounts are traded in sequences up to this long, in this many rounds.
 _LONGEST_TRADED, _TRADING_ROUNDS = 2000, 5
+#: An amount that is too large is replaced by the first that fits, at these shares of its rank.
+_SHRINKING = (0.97, 0.93, 0.87, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.15, 0.0)
 
 
 class RunningTotal(NamedTuple):
@@ -27,6 +29,13 @@ class RunningTotal(NamedTuple):
     signs: np.ndarray
     #: Whether each sequence starts from 0.
     from_zero: bool
+    #: The orders between the total and other columns, such as an amount that never passes the balance.
+    bounds: tuple[Rule, ...] = ()
+
+    def bounded_by(self, rules: Iterable[Rule]) -> "RunningTotal":
+        """Take over the orders among these rules. No other rule on the total can be kept beside it."""
+        orders = (rule for rule in rules if not (rule.ties or rule.formula is rule) and rule.banned is None)
+        return self._replace(bounds=tuple(rule for rule in orders if self.total.name in rule.names))
 
     def text(self, spell: Callable[[str], str]) -> str:
         sign = f" signed by {spell(self.label.name)}" if self.label else " negated" * bool(self.signs[0] < 0)
@@ -69,16 +78,51 @@ class RunningTotal(NamedTuple):
         if alike is not None and positions.max() < _LONGEST_TRADED:
             groups = row_hashes([signs, amounts == self.amount.null, *(ticks[name] for name in alike)])
             by_position, wanted = np.argsort(positions, kind="stable"), drawn.copy()
-            for _ in range(_TRADING_ROUNDS):
+            for round_ in range(_TRADING_ROUNDS):
                 reached = opening.copy()
                 for rows in np.split(by_position, np.flatnonzero(np.diff(positions[by_position])) + 1):
                     needs = (wanted[rows] - reached[owners[rows]]) * signs[rows]
                     by_need, by_size = (rows[np.lexsort((k, groups[rows]))] for k in (needs, amounts[rows]))
                     amounts[by_need] = amounts[by_size]
+                    if round_ == _TRADING_ROUNDS - 1:
+                        self._keep_in_bounds(ticks, rows, groups[rows], reached[owners[rows]], signs[rows])
                     reached[owners[rows]] += steps(rows)
                 # The next round aims at the same totals, in an order that the amounts can reach.
                 wanted[np.argsort(totals(), kind="stable")] = np.sort(drawn)
         ticks[self.total.name][known] = as_ticks(self.total, totals()[known])
+
+    def _keep_in_bounds(
+        self, ticks: Ticks, rows: np.ndarray, groups: np.ndarray, before: np.ndarray, signs: np.ndarray
+    ) -> None:
+        """Give a smaller amount to those of these rows that break a bound, or pass the source's lowest total.
+
+        Each trades with a row of its group that can afford it. Failing that, it takes one without trading.
+        """
+        amounts = ticks[self.amount.name][rows]
+
+        def broken(some: np.ndarray, tried: np.ndarray) -> np.ndarray:
+            totals = as_ticks(self.total, before[some] + signs[some] * np.nan_to_num(self.amount.real(tried)))
+            trial = {name: ticks[name][rows[some]] for rule in self.bounds for name in rule.names}
+            trial |= {self.amount.name: tried, self.total.name: totals}
+            return np.any([totals < self.total.low, *(rule.broken(trial) for rule in self.bounds)], axis=0)
+
+        if not len(failing := np.flatnonzero(broken(np.arange(len(rows)), amounts))):
+            return
+        groups = row_hashes([groups, amounts < 0])
+        order = np.lexsort((np.abs(amounts), groups))
+        firsts, ranks = np.searchsorted(groups[order], groups), np.argsort(order)
+        for trading, share in product((True, False), _SHRINKING):
+            others = order[firsts[failing] + (share * (ranks - firsts)[failing]).astype(np.intp)]
+            mended = ~broken(failing, amounts[others])
+            if trading:
+                alone = np.isin(np.arange(len(others)), np.unique(others, return_index=True)[1])
+                mended &= alone & ~np.isin(others, failing) & ~broken(others, amounts[failing])
+            own, amounts[failing[mended]] = amounts[failing[mended]], amounts[others[mended]]
+            if trading:
+                amounts[others[mended]] = own
+            if not len(failing := failing[~mended]):
+                break
+        ticks[self.amount.name][rows] = amounts
 
 
 def as_ticks(column: Measure, real: np.ndarray) -> np.ndarray:

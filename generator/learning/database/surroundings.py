@@ -21,7 +21,7 @@ from generator.learning.database.contexts import (
     taken,
 )
 from generator.learning.database.drafts import widened
-from generator.learning.database.equalities import Repeat, find_repeats
+from generator.learning.database.equalities import Likeness, Repeat, as_repeat, closest
 from generator.learning.database.graph import Graph, Join, Path
 from generator.learning.database.independence import drop_unrelated_contexts
 from generator.learning.database.running_totals import find_running_totals
@@ -32,6 +32,7 @@ from generator.rules import Rule, find_rules
 from generator.rules.combination import Combination
 from generator.rules.discovery.formulas import find_formulas
 from generator.rules.discovery.orders import find_orders
+from generator.rules.order import Order
 from generator.rules.rule import BY_CHANCE
 
 #: A table reads at most this many of its ancestors' columns, the nearest first, and of each child's.
@@ -74,14 +75,15 @@ class Surroundings:
                 else ""
             )
 
-        def wanted(name: str, path: Path, theirs: str) -> bool | None:
+        def wanted(likeness: Likeness) -> bool | None:
+            name, path, theirs, _ = likeness
             other = self.drafts[path.end].columns[theirs]
             if other.minted and (other.identifies and theirs in self.drafts[path.end].kept):
                 return False
             return self.choices.told(f"{draft.spell(name)} = {spelled(other, label(path, theirs))}")
 
-        free = [name for name in draft.columns if name not in draft.kept]
-        for found in find_repeats(graph, draft.name, free, wanted):
+        for likeness in closest((one for one in draft.likenesses if one.name not in draft.kept), wanted):
+            found = as_repeat(graph, draft.name, likeness)
             theirs = self.drafts[found.path.end].columns[found.theirs]
             text = f"{draft.spell(found.name)} = {spelled(theirs, label(found.path, found.theirs))}"
             self.choices.note(text, found.rows[found.path.rows >= 0])
@@ -167,7 +169,8 @@ class Surroundings:
             names = {column.name for column in free}
             for total in find_running_totals(list(draft.columns.values()), names, draft.sequences):
                 if self.choices.note(total.text(draft.spell)):
-                    draft.running_totals.append(total)
+                    within = (rule for rule in draft.rules if draft.columns.keys() >= {*rule.names})
+                    draft.running_totals.append(total.bounded_by(within))
                     draft.rules = [rule for rule in draft.rules if total.total.name not in rule.names]
 
     def _find_first_times(self, draft: Draft) -> None:
@@ -224,9 +227,20 @@ def _formulas_and_orders(draft: Draft, free: list[Column]) -> Iterator[Rule]:
     # What precedes the first child precedes the last too.
     implied = {(o.low.name, "max" + o.high.name[3:]) for o in orders if o.high.name.startswith("min(")}
     orders = [order for order in orders if (order.low.name, order.high.name) not in implied]
+    orders += [order for equality in draft.equalities for order in _bounds(draft, equality, own)]
     for rule in (*formulas, *(order for order in orders if not order.low.name.startswith("next("))):
         if not any({*pair} <= {*rule.names} for pair in equal):
             yield rule
+
+
+def _bounds(draft: Draft, equality: Equality, own: list[Column]) -> Iterator[Order]:
+    """A price that mostly repeats the list price may never pass it in the other rows."""
+    named = (c for c in draft.contexts if c.column.name[0] != "\0")
+    same = [
+        c.column for c in named if (c.joins, c.sources) == (equality.context.joins, equality.context.sources)
+    ]
+    if (column := draft.columns[equality.name]) in own and column.numeric and not equality.rows.all():
+        yield from find_orders([column, *same[:1]])
 
 
 def _as_column(context: Context, like: Column) -> Context:

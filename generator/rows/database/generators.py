@@ -217,7 +217,9 @@ class GrownRows:
             for r in self.model.rules
             if r.fixing and r.fixing[0] in ((column.name,), (column.stream,))
         }
-        return [name for name in column.reads if name in self.columns and (column.per_row or name in fixed)]
+        # Text that fills the gaps in a parent's repeated one stands among the rest of that parent's values.
+        free = column.per_row or (column.composed and column.name in self.table.carried)
+        return [name for name in column.reads if name in self.columns and (free or name in fixed)]
 
     def copies(self) -> float:
         """About what share of the rows equal a source row, where the table is meant to be new."""

@@ -63,8 +63,7 @@ def _discover(columns: list[Column]) -> list[Rule]:
     grouped = _Groups(groups)
     formulas = [formula for formula in find_formulas(columns) if not grouped.hold(formula)]
     sources = {formula.target.name: ancestors(formula, formulas) for formula in formulas}
-    calendar = {f.target.name for f in formulas if len(f.inputs) == 1 and f.inputs[0].dated}
-    known = Dependencies(columns, set(sources), calendar)
+    known = Dependencies(columns, set(sources))
     dependencies = [
         rule
         for rule in known.rules

@@ -17,18 +17,15 @@ _PAIRED_COLUMNS = 30
 
 
 def _is_plain(column: Column, derived: set[str]) -> bool:
+    """Whether it may fix a column that a formula fixes too, as a flight's clock time does its hour."""
     return not (column.minted or column.dated or column.name in derived)
 
 
 class Dependencies:
     """The dependencies of a table, and what they tell the other searches."""
 
-    def __init__(self, columns: list[Column], derived: set[str], calendar: set[str]) -> None:
-        """`derived` names the columns that formulas already fix. `calendar` names those that a time fixes.
-
-        A second column can fix one of the latter: a flight's hour follows its timestamp and its clock time.
-        """
-        self._calendar = calendar
+    def __init__(self, columns: list[Column], derived: set[str]) -> None:
+        """`derived` names the columns that formulas already fix."""
         self.rules: list[Dependency] = []
         #: For each column, those that fix it on their own.
         self._fixers: dict[Column, list[Column]] = defaultdict(list)
@@ -67,7 +64,7 @@ class Dependencies:
             (given, fixed)
             for given in columns
             for fixed in dict.fromkeys(search.fixed_by(given))
-            if fixed.name not in derived or (fixed.name in self._calendar and _is_plain(given, derived))
+            if fixed.name not in derived or _is_plain(given, derived)
         ]
         # An order's timestamp may tell which order it is, but not once there are a hundred times as many.
         # Nor may a customer's name.

@@ -17,6 +17,7 @@ from generator.rules.rule import sample
 _MOST_RARE, _MOST_OTHERS = 8, 40
 #: Repeats may disagree this often, as a share of what chance gives; more often if both are named as places.
 _DISAGREEING, _DISAGREEING_IF_NAMED = 0.2, 0.5
+_LONGEST_CODE = 6
 
 
 def find_places(columns: list[Column], known: Dependencies) -> Iterator[Combination]:
@@ -42,20 +43,24 @@ def find_places(columns: list[Column], known: Dependencies) -> Iterator[Combinat
             yield Combination(sorted(group, key=columns.index))
 
 
-def qualifiers(name: str) -> set[str]:
-    """The words of a header that say whose place it is: `ship`, in `ship_postal_code`."""
-    return {word for word in names.words(name) if not names.is_place(word)} - {"code", "name", "post"}
-
-
 def _is_mostly_rare(column: Column) -> bool:
     rare = column.counts[~column.atoms]
     return len(rare) >= 10 and 2 * rare.sum() >= column.present.sum()
 
 
+def _are_name_and_code(first: Column, second: Column) -> bool:
+    """A list of places has each once, beside its abbreviation. No repeat can show that they go together."""
+    if not all(c.distinct == c.present.sum() >= 0.9 * len(c.codes) for c in (first, second)):
+        return False
+    labels = ([c.label(code) for code in range(c.nullable, min(len(c.levels), 200))] for c in (first, second))
+    return any(max(map(len, some)) <= _LONGEST_CODE for some in labels)
+
+
 def _go_together(fine: Column, coarse: Column, known: Dependencies, tried: int) -> bool:
-    named = all(names.is_place(c.name) for c in (fine, coarse)) and qualifiers(fine.name) == qualifiers(
-        coarse.name
-    )
+    if _are_name_and_code(fine, coarse):
+        return True
+    named = all(names.is_place(c.name) for c in (fine, coarse))
+    named = named and names.qualifiers(fine.name) == names.qualifiers(coarse.name)
     if not (named or _is_mostly_rare(fine)):
         return False
     rows = known.independent_rows([fine, coarse])

@@ -11,7 +11,6 @@ from generator.columns.abilities import is_numeric
 from generator.columns.number import Number
 from generator.rules.discovery.chance import shuffle
 from generator.rules.discovery.dependencies import Dependencies
-from generator.rules.discovery.places import qualifiers
 from generator.rules.nearness import Nearness
 from generator.rules.rule import BY_CHANCE, sample, source_ticks
 
@@ -88,7 +87,7 @@ def _nearness(first: Number, second: Number, labels: list[Column], named: bool) 
     places = []
     for label in labels:
         spread = _spread_within(label.codes[rows] - np.int32(label.nullable), points)
-        hinted = names.is_place(label.name) and qualifiers(label.name) >= whose
+        hinted = names.is_place(label.name) and names.qualifiers(label.name) >= whose
         if (named and hinted) if spread is None else (spread <= _COMPACT and (named or label.distinct >= 10)):
             places.append(label)
     if places:
