@@ -21,7 +21,7 @@ from generator.learning.database.linking import Linking
 from generator.learning.database.people import move_own_dates
 from generator.learning.database.time_shifts import Shift, time_shifts
 from generator.learning.stand_ins import as_stand_ins
-from generator.model.database_model import Carried, DatabaseModel, GrownTable, LinkModel
+from generator.model.database_model import Carried, DatabaseModel, GrownTable, LinkModel, Summed
 from generator.model.table_model import TableModel
 from generator.rows.copies import share_among
 from generator.rows.methods import METHODS
@@ -87,6 +87,10 @@ def _fill_in(
     table.independent = independent_groups(draft, table.anchors, threads)
     table.anchors += [column for group in table.independent for column in group]
     table.model = _table_model(reading, draft, own, table.anchors, threads) if own else None
+    for total in draft.totals:
+        child = reading.drafts[(join := total.context.joins[0]).child]
+        values = total.values(child.ticks, child.size * child.variants)
+        table.summed[total.name] = Summed(total.function, reading.graph.joins.index(join), values)
     table.orphans = {column: count for (origin, column), count in orphans.counts.items() if origin == name}
     for column in own:
         # Names and e-mail addresses are numbered by row, in step with the rest of their person.
@@ -156,6 +160,7 @@ def _digest(model: DatabaseModel) -> str:
         for carried in table.carried.values():
             digest.update(b"".join(a.tobytes() for a in (carried.orphans, carried.rows) if a is not None))
         digest.update(b"".join(ranks.tobytes() for ranks in table.ranks.values()))
+        digest.update(b"".join(summed.values.tobytes() for summed in table.summed.values()))
     for link in model.links:
         digest.update(link.rows.tobytes() + link.offsets.tobytes())
     return digest.hexdigest()

@@ -39,6 +39,17 @@ class Carried(NamedTuple):
     rows: np.ndarray | None = None
 
 
+class Summed(NamedTuple):
+    """A column of a fixed table that sums up its growing children."""
+
+    #: count, sum, avg, min or max.
+    function: str
+    #: The place of the children's link.
+    link: int
+    #: What each of their stand-ins adds, or NaN.
+    values: np.ndarray
+
+
 @dataclass(eq=False)
 class GrownTable:
     #: The source's columns, with no rows.
@@ -64,6 +75,7 @@ class GrownTable:
     shifts: dict[str, tuple[int, int]] = field(default_factory=dict)
     #: Groups of columns that depend on nothing else, so that each row takes them from any stand-in.
     independent: list[list[str]] = field(default_factory=list)
+    summed: dict[str, Summed] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from generator.model import storing
 from generator.model.archive import Part
 from generator.model.database_checks import check_skeleton
-from generator.model.database_model import Carried, DatabaseModel, GrownTable, LinkModel
+from generator.model.database_model import Carried, DatabaseModel, GrownTable, LinkModel, Summed
 from generator.options.fit import FitOptions
 from generator.schema import Schema
 from generator.schema.definition import Definition
@@ -29,7 +29,8 @@ def stored(model: DatabaseModel) -> tuple[dict[str, Any], dict[str, Part]]:
         carried = {key: [c.routes, put(c.orphans), put(c.rows)] for key, c in table.carried.items()}
         ranks = {key: put(array) for key, array in table.ranks.items()}
         arrays = {"shape": put(table.shape), "runs": put(table.runs), "ranks": ranks, "carried": carried}
-        tables.append(vars(table) | arrays | {"name": name, "model": own})
+        summed = {key: [s.function, s.link, put(s.values)] for key, s in table.summed.items()}
+        tables.append(vars(table) | arrays | {"name": name, "model": own, "summed": summed})
     summary = {
         "options": model.options.model_dump(mode="json"),
         "description": model.description,
@@ -64,6 +65,10 @@ def _table(facts: Mapping[str, Any], parts: Mapping[str, Any], own_parts: Mappin
             for column, (routes, orphans, rows) in facts["carried"].items()
         },
         ranks={column: parts[name] for column, name in facts["ranks"].items()},
+        summed={
+            column: Summed(function, link, parts[values])
+            for column, (function, link, values) in facts.get("summed", {}).items()
+        },
     )
 
 

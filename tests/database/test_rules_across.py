@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import generator
 from generator import HundredfoldError
 from generator.schema import open_database
-from tests.database.checks import Database, check_grown, value
+from tests.database.checks import Database, check_grown, sql, value
 
 ORDERS = "orders o JOIN customers c ON c.id = o.customer"
 #: Each rule as `inspect` prints it, and a query for the rows that break it.
@@ -31,6 +32,9 @@ RULES = {
     'hires.back < "next(hires.taken by car)"': """FROM hires
         QUALIFY back > lead(taken) OVER (PARTITION BY car ORDER BY taken)""",
 }
+AISLE_COLUMNS = ["id", "sold", "takings", "dearest"]
+AISLE_TOTALS = """SELECT a.range, count(paid), round(sum(paid), 2), max(paid)
+    FROM range(13) a LEFT JOIN sales ON aisle = a.range GROUP BY 1 ORDER BY 1"""
 
 
 def broken(tables, query):
@@ -142,3 +146,29 @@ def test_a_price_that_mostly_repeats_the_list_price_never_passes_it():
     joined, grown = "FROM lines l JOIN products p ON p.id = product", model.sample(scale=10)
     assert not broken(grown, f"{joined} WHERE l.price > p.price")
     assert broken(grown, f"{joined} WHERE l.price < p.price") == pytest.approx(20_000 / 3, rel=0.15)
+
+
+def aisles(count_type="int64"):
+    """A fixed table that sums up the sales. The last aisle has none."""
+    draw = random.Random(2)
+    sales = {"id": range(900), "aisle": [int(12 * draw.random() ** 2) for _ in range(900)]}
+    sales = pa.table(sales | {"paid": [round(draw.uniform(1, 80), 2) for _ in range(900)]})
+    table = pa.table(
+        dict(zip(AISLE_COLUMNS, zip(*sql({"sales": sales}, AISLE_TOTALS), strict=True), strict=True))
+    )
+    table = table.set_column(1, "sold", table["sold"].cast(count_type))
+    tables = {"aisles": table, "sales": sales}
+    return Database(tables, ["aisles=id", "sales=id"], ["sales.aisle=aisles.id"], ("aisles",))
+
+
+@pytest.mark.parametrize("scale", [1, 2.5, 43])
+def test_a_fixed_table_sums_up_all_the_copies_of_its_children(scale, tmp_path):
+    aisles().fit().save(tmp_path / "model")
+    grown = generator.load(tmp_path / "model").sample(scale=scale)
+    assert sql(grown, "FROM aisles ORDER BY id") == sql(grown, AISLE_TOTALS)
+
+
+def test_a_total_that_outgrows_its_type_is_refused():
+    with pytest.raises(HundredfoldError, match=r"aisles\.sold sums up sales"):
+        aisles("int16").fit().sample(scale=1000)
+    assert aisles("int16").fit(drop_rule=["aisles.sold = count(sales)"]).sample(scale=1000)

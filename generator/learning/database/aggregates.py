@@ -36,28 +36,41 @@ class Aggregate(NamedTuple):
         factors = [*names[:-1], f"(1 - {names[-1]})"] if self.discount else names
         return f"{self.function}({' * '.join(factors) or child.name})"
 
-    def of(self, ticks: Ticks, parents: np.ndarray, size: int) -> np.ndarray:
-        """For each of `size` parents. As in SQL, nulls are skipped; with no values it is NaN."""
-        values = np.ones(len(parents))
+    def values(self, ticks: Ticks, rows: int) -> np.ndarray:
+        """What each of so many children adds."""
+        values = np.ones(rows)
         for term in self.terms:
             values *= term.real(ticks[term.name])
         if self.discount:
             values *= 1 - self.discount.real(ticks[self.discount.name])
-        known = (parents >= 0) & np.isfinite(values)
-        parents, values = parents[known], values[known]
-        counts, result = np.bincount(parents, minlength=size), np.full(size, np.nan)
-        if self.function in ("min", "max"):
-            (np.fmin if self.function == "min" else np.fmax).at(result, parents, values)
-            return result
-        sums = np.bincount(parents, values, size)
-        return np.divide(sums, counts if self.function == "avg" else 1, out=result, where=counts > 0)
+        return values
+
+    def of(self, ticks: Ticks, parents: np.ndarray, size: int) -> np.ndarray:
+        return aggregated(self.function, self.values(ticks, len(parents)), parents, size)
+
+
+def aggregated(
+    function: str, values: np.ndarray, parents: np.ndarray, size: int, copies: np.ndarray | int = 1
+) -> np.ndarray:
+    """For each of `size` parents, over so many copies of each child.
+
+    As in SQL, nulls are skipped; with no values it is NaN.
+    """
+    known = (parents >= 0) & np.isfinite(values) & (copies > 0)
+    parents, values, copies = parents[known], values[known], np.broadcast_to(copies, len(known))[known]
+    counts, result = np.bincount(parents, copies, size), np.full(size, np.nan)
+    if function in ("min", "max"):
+        (np.fmin if function == "min" else np.fmax).at(result, parents, values)
+        return result
+    sums = np.bincount(parents, values * copies, size)
+    return np.divide(sums, counts if function == "avg" else 1, out=result, where=counts > 0)
 
 
 def find_aggregates(
-    join: Join, parent: Draft, child: Draft
-) -> tuple[list[Equality], list[tuple[str, Context]]]:
-    """The parent's columns that equal an aggregate of these children, and those that only follow one."""
-    targets = [cast(Measure, c) for c in parent.drawn if c.measured and c.distinct > 1]
+    join: Join, parent: Draft, child: Draft, columns: Sequence[Column]
+) -> tuple[list[tuple[Equality, Aggregate]], list[tuple[str, Context]]]:
+    """Those of the parent's columns that equal an aggregate of these children, and those that follow one."""
+    targets = [cast(Measure, c) for c in columns if c.measured and c.distinct > 1]
     parents = np.flatnonzero(join.counts)[sample(int(np.count_nonzero(join.counts)), _SAMPLE)]
     if not targets or len(parents) < BY_CHANCE / 4:
         return [], []
@@ -84,7 +97,8 @@ def find_aggregates(
         known = np.isfinite(actual).sum()
         if best is not None and fits[best].sum() >= _AGREEING * known and _varies(actual[fits[best]]):
             context, real = _context(candidates[best], target, join, child)
-            exact.append(Equality(target.name, context, _agrees(target, target.real(target.ticks), real)))
+            agreeing = _agrees(target, target.real(target.ticks), real)
+            exact.append((Equality(target.name, context, agreeing), candidates[best]))
         elif target.blended and 1.5 <= join.fan_out <= _FEW_CHILDREN and known >= 5 * BY_CHANCE:
             sums = [i for i in suited if candidates[i].function == "sum"]
             likeness = {i: _rank_correlation(actual, results[i]) for i in sums}
@@ -149,6 +163,7 @@ def _context(found: Aggregate, like: Measure, join: Join, child: Draft) -> tuple
         parents = np.where(join.valid, join.rows + size * np.arange(child.variants)[:, None], -1).ravel()
         return ticks_of(found.of(child.ticks, parents, size * child.variants))[: size * variants]
 
+    child.summed.update(column.name for column in found.columns)
     real = found.of(source_ticks(found.columns), join.rows, size)
     column = renamed(like.with_ticks(ticks_of(real)), found.text(child))
     further = {context.column.name: context.sources for context in child.contexts}

@@ -13,7 +13,7 @@ from generator.learning.database.graph import Join, Path
 from generator.learning.database.running_totals import RunningTotal
 from generator.learning.sequences import Sequences
 from generator.rules import Rule
-from generator.rules.rule import quoted
+from generator.rules.rule import Ticks, quoted
 
 SomeColumn = TypeVar("SomeColumn", bound=Column)
 
@@ -36,6 +36,16 @@ class Equality(NamedTuple):
     rows: np.ndarray
 
 
+class Total(NamedTuple):
+    """A column of a fixed table that sums up a growing one, and so depends on the scale."""
+
+    name: str
+    context: Context
+    function: str
+    #: What each of the children adds, given their stand-ins and their number.
+    values: Callable[[Ticks, int], np.ndarray]
+
+
 @dataclass(eq=False)
 class Draft:
     """A table on its way to a model."""
@@ -56,6 +66,9 @@ class Draft:
     #: Columns that go with a context of the children so closely that they are drawn again once that is known.
     followers: list[tuple[str, Context]] = field(default_factory=list)
     running_totals: list[RunningTotal] = field(default_factory=list)
+    totals: list[Total] = field(default_factory=list)
+    #: The columns and contexts that its parents sum up.
+    summed: set[str] = field(default_factory=set)
     variants: int = 1
     #: The stand-ins so far, and the contexts that they were drawn with.
     ticks: dict[str, np.ndarray] = field(default_factory=dict)
@@ -69,10 +82,11 @@ class Draft:
         return [c for c in self.columns.values() if not c.minted and c.name not in self.kept]
 
     def binding_contexts(self) -> list[Context]:
-        """Those that a rule or an equality reads, and not only a tree."""
+        """Those that a rule, an equality or a total reads, and not only a tree."""
         names = {name for rule in self.rules for name in rule.names}
         names |= {equality.context.column.name for equality in self.equalities}
-        return [context for context in self.contexts if context.column.name in names]
+        bound = [context for context in self.contexts if context.column.name in names]
+        return bound + [total.context for total in self.totals]
 
     def qualified(self) -> dict[str, Column]:
         """Its columns and contexts, under the names that users see: TABLE.COLUMN."""

@@ -25,7 +25,7 @@ def drop_unrelated_contexts(draft: Draft) -> None:
     columns = [*draft.drawn, *(context.column for context in draft.contexts)]
     found = associations([Feature(column.with_ticks(column.ticks[rows])) for column in columns], None)
     telling = found[: len(draft.drawn), len(draft.drawn) :].max(0) > BY_CHANCE / 2
-    bound = {name for rule in draft.rules for name in rule.names}
+    bound = {name for rule in draft.rules for name in rule.names} | draft.summed
     bound |= {e.context.column.name for e in draft.equalities} | {c.column.name for _, c in draft.followers}
     draft.contexts = [
         c for c, tells in zip(draft.contexts, telling, strict=True) if tells or c.column.name in bound

@@ -14,6 +14,7 @@ from generator.learning.database.contexts import (
     Context,
     Draft,
     Equality,
+    Total,
     of_parent,
     of_skeleton,
     renamed,
@@ -57,8 +58,8 @@ class Surroundings:
             draft.contexts += [*self._place_in_table(draft), *self._from_children(draft)]
             self._find_rules(draft)
         for join in graph.joins:
-            if join.grows and graph.is_forward(join) and drafts[join.child].grows:
-                self._look_down(join)
+            if graph.is_forward(join) and drafts[join.child].grows:
+                (self._look_down if join.grows else self._find_totals)(join)
         for draft in growing:
             drop_unrelated_contexts(draft)
 
@@ -201,11 +202,9 @@ class Surroundings:
 
     def _look_down(self, join: Join) -> None:
         parent = self.drafts[join.parent]
-        exact, close = find_aggregates(join, parent, self.drafts[join.child])
-        for equality in exact:
-            text = f"{parent.spell(equality.name)} = {equality.context.column.name}"
-            fresh = all(other.name != equality.name for other in parent.equalities)
-            if fresh and self.choices.note(text, equality.rows[join.counts > 0]):
+        exact, close = find_aggregates(join, parent, self.drafts[join.child], parent.drawn)
+        for equality, _ in exact:
+            if self._is_kept(equality, join):
                 parent.equalities.append(equality)
                 parent.contexts.append(equality.context)
         for name, context in close:
@@ -213,6 +212,23 @@ class Surroundings:
                 context = context._replace(column=renamed(context.column, f"\0{name} follows {join.link}"))
                 parent.followers.append((name, context))
                 parent.contexts.append(context)
+
+    def _find_totals(self, join: Join) -> None:
+        """Of a fixed parent, whose rows gain children as the scale rises."""
+        parent, graph = self.drafts[join.parent], self.graph
+        links = (*(j.link.columns for j in graph.above[parent.name]), *graph.entries[parent.name].keys)
+        numbers = [
+            c for c in parent.columns.values() if c.numeric and not any(c.name in key for key in links)
+        ]
+        for equality, found in find_aggregates(join, parent, self.drafts[join.child], numbers)[0]:
+            if self._is_kept(equality, join):
+                parent.totals.append(Total(equality.name, equality.context, found.function, found.values))
+
+    def _is_kept(self, aggregate: Equality, join: Join) -> bool:
+        parent = self.drafts[join.parent]
+        fresh = all(other.name != aggregate.name for other in (*parent.equalities, *parent.totals))
+        text = f"{parent.spell(aggregate.name)} = {aggregate.context.column.name}"
+        return fresh and self.choices.note(text, aggregate.rows[join.counts > 0])
 
 
 def _formulas_and_orders(draft: Draft, free: list[Column]) -> Iterator[Rule]:

@@ -22,6 +22,7 @@ from generator.options.base import MOST_ROWS
 from generator.options.rows import RowOptions
 from generator.rows.blending.blender import blender
 from generator.rows.database.skeleton import Skeleton
+from generator.rows.database.totals import totals
 from generator.schema import Schema
 from generator.values.numbering import Sequence
 
@@ -71,6 +72,7 @@ class GrownRows:
         self.columns = self.model.by_name if self.model else {}
         self.widest_row = self.model.facts.widest_row if self.model else 0
         self.blender = blender(self.model, self.table.anchors) if self.model else None
+        self.totals = {column: totals(skeleton, name, column) for column in self.table.summed}
         text = f"{skeleton.model.fingerprint} {options.scale} {options.seed} {name}"
         self.fingerprint = blake2b(text.encode(), digest_size=16).hexdigest()
 
@@ -163,6 +165,8 @@ class GrownRows:
             any_rows(key, start, len(self.model.classes), rows)
             for name in group:
                 self.columns[name].ticks.take(rows, out=ticks[name], mode="clip")
+        for name, summed in self.totals.items():
+            summed.take(copies[0], out=ticks[name])
         if self.table.shifts:
             for name, shift in self.table.shifts.items():
                 moves = Shift(*shift).ticks(stream(self.seed, "shift"), copies[1])
