@@ -29,6 +29,9 @@ LOAD_SETTINGS = f"""{SETTINGS}; SET LOCAL check_function_bodies = off; SET LOCAL
 SET LOCAL standard_conforming_strings = on; SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL jit = off"""
 # Rows can be frozen only within one transaction, which a kill undoes. This bounds the work that is then lost.
 _FROZEN_STRETCHES = 100
+# From a profile of Sakila's load. Rows that go by a temporary table cost so many copies of them, and so does
+# an index such as GiST. An entry of a B-tree costs as much as copying so many bytes.
+_CONVERTING_COST, _OTHER_INDEX_COST, _BTREE_COST_BYTES = 4, 5, 40
 _RELATION = re.compile(rf"\b((?:TABLE|ON|REFERENCES|INDEX|PARTITION)(?: ONLY)? )({NAME})\.(?={NAME})")
 _NOT_A_BTREE = re.compile(r"\bUSING (?!btree\b)")
 # The declared types whose binary form is the one that we send for an Arrow type.
@@ -64,7 +67,7 @@ class PostgresFilling(StagedTransfer):
     def fill(self) -> None:
         """A table is indexed straight after its rows, while they are cached, unless it is dominant."""
         plan, series, dominant = self._plan, [], self.dominant(self._plan)
-        for name in plan.largest_first:
+        for name in sorted(plan.tables, key=lambda name: -self.cost(plan, name)):
             steps = self.copying(plan, name)
             if self.is_shared(plan, name, steps):
                 series += [[step] for step in steps]
@@ -79,6 +82,12 @@ class PostgresFilling(StagedTransfer):
             self.take([[step] for name in (*dominant, *others) for step in self._indexing(name)])
             self.take([[self._analyzing(name)] for name in dominant])
             self._add_links()
+
+    def cost(self, plan: Plan, name: str) -> float:
+        rows, indexes = plan.tables[name], [s.sql for s in plan.at("index") if s.table == name]
+        others = sum(bool(_NOT_A_BTREE.search(sql)) for sql in indexes)
+        copies = (1 if self._goes_directly(name) else _CONVERTING_COST) + others * _OTHER_INDEX_COST
+        return rows.size * copies + rows.count * (len(indexes) - others) * _BTREE_COST_BYTES
 
     def enter(self, connection: Any, line: str) -> bool:
         # A crash may lose a late step, but its line in the ledger goes with it.

@@ -107,10 +107,15 @@ class StagedTransfer(Transfer):
             for start, stop in stretches(rows, max(1, length))
         ]
 
+    def cost(self, plan: Plan, name: str) -> float:
+        """About how much work a table is, in bytes to copy."""
+        return plan.tables[name].size
+
     def dominant(self, plan: Plan) -> list[str]:
         """The tables that are more than one connection's share of the work."""
-        share = sum(rows.size for rows in plan.tables.values()) / connections(self.threads)
-        return [name for name in plan.largest_first if plan.tables[name].size > share]
+        costs = {name: self.cost(plan, name) for name in plan.largest_first}
+        share = sum(costs.values()) / connections(self.threads)
+        return [name for name, cost in costs.items() if cost > share]
 
     def is_shared(self, plan: Plan, name: str, steps: Sequence[Step]) -> bool:
         """Whether all connections copy a table. Otherwise its rows go in order, over one."""
