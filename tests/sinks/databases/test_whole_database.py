@@ -14,6 +14,7 @@ from generator.job.generate import generate
 from generator.job.load import load_folder
 from generator.options.database import DatabaseOptions
 from generator.schema.catalogues import read_catalogue
+from generator.sinks.databases.whole.duckdb_file import drafted
 from generator.source.connections import Database
 from tests.postgres import PASSWORD
 from tests.sinks.databases.clubs import ENGINES, ask, contents, counts, empty, filled, migrated, run_script
@@ -230,6 +231,20 @@ def test_a_dry_run_finds_that_the_user_may_only_read(sources, engine, is_migrate
     assert "denied" in hundredfold(*words, target.replace("tester", reader), fails=True).stderr
     assert "Table visits: 1,200" in hundredfold(*words, target).stdout
     assert declared(target) == before
+
+
+def test_a_draft_is_spared_while_it_is_written_and_cleared_after_a_kill(sources, hundredfold, tmp_path):
+    (source, model), target = sources("sqlite"), f"duckdb:///{tmp_path}/big"
+    with drafted(Database.at(target)) as draft, draft.connect():
+        assert (
+            "Another load"
+            in hundredfold("generate", source, "--scale", 2, "--out", target, fails=True).stderr
+        )
+    (tmp_path / "big").unlink()
+    draft.file.parent.mkdir()
+    draft.file.write_bytes(b"cut short")
+    model.write(target, scale=2)
+    assert counts(target)["visits"] == 1200 and not draft.file.parent.exists()
 
 
 def test_a_new_duckdb_file_appears_only_when_it_is_whole(sources, tmp_path):

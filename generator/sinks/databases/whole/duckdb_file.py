@@ -5,6 +5,7 @@ are then loaded side by side, and DuckDB holds the uncommitted rows of only thos
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,9 +32,8 @@ def drafted(database: Database) -> Iterator[Database]:
     folder = file.with_name(f".{STAGED}{sha256(os.fsencode(file.name)).hexdigest()[:16]}")
     draft = Database(database.engine, str(folder / file.name))
     if draft.file.exists():
-        # This fails if a load is still writing it.
-        with draft.connect():
-            shutil.rmtree(folder)
+        _refuse_if_in_use(draft, database)
+        shutil.rmtree(folder)
     folder.mkdir(exist_ok=True)
     try:
         yield draft
@@ -44,6 +44,16 @@ def drafted(database: Database) -> Iterator[Database]:
         draft.file.rename(file)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _refuse_if_in_use(draft: Database, database: Database) -> None:
+    """A draft that fails to open for another reason was only cut short by a kill."""
+    try:
+        with draft.connect():
+            pass
+    except HundredfoldError as error:
+        if re.search("Could not set lock|used by another process", str(error)):
+            raise HundredfoldError(f"Another load is writing {database}. Wait for it to end.") from None
 
 
 class DraftTransfer(DuckDBTransfer):
@@ -67,5 +77,8 @@ class DraftTransfer(DuckDBTransfer):
             names = (name for name in plan.largest_first if name in ready)
             in_parallel(self.database, self.connection, self.threads, names, load, self.progress)
             waiting.done(*ready)
+        # One at a time, since tables may share a sequence.
+        for rows in plan.tables.values():
+            self.advance_sequences(rows)
         self.finish(plan)
         self.connection.execute("CHECKPOINT")

@@ -121,6 +121,7 @@ class DuckDBTransfer(EmbeddedTransfer):
         self.execute(plan.at("before") + [s for s in own if s.stage == "before"])
         for rows in plan.tables.values():
             self.fill(rows)
+            self.advance_sequences(rows)
         self.execute(plan.at("index") + [s for s in own if s.stage != "before"])
         execute("COMMIT")
         self.finish(plan)
@@ -131,13 +132,12 @@ class DuckDBTransfer(EmbeddedTransfer):
 
         self.attempt(plan.at("after"), self.connection.execute, Error)
 
-    def fill(self, rows: ConformingRows) -> None:
+    def advance_sequences(self, rows: ConformingRows) -> None:
         from generator.sinks.databases.duckdb_table import DuckDBTable
 
-        self._insert_by_levels(rows)
         DuckDBTable(self.connection, self.table(rows), self.name(rows), self.name(rows)).advance_sequences()
 
-    def _insert_by_levels(self, rows: ConformingRows) -> None:
+    def fill(self, rows: ConformingRows) -> None:
         """DuckDB refuses a row that refers to one of the same statement, so a hierarchy goes by levels."""
         execute, name, columns = self.connection.execute, self.name(rows), self.table(rows).listed()
         *_, schema, own = "main", *rows.table.parts
