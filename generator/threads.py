@@ -16,9 +16,9 @@ def usable_cores() -> int:
 
 
 def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None, ahead: int = 2
 ) -> Iterator[Result]:
-    """Map in parallel and yield in order, holding at most two results per thread."""
+    """Map in parallel and yield in order, holding at most `ahead` results per thread."""
     threads = threads or usable_cores()
     if threads == 1:
         yield from map(work, items)
@@ -28,7 +28,7 @@ def in_order(
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) >= 2 * threads:
+            if len(pending) >= ahead * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -29,13 +29,18 @@ JOBS = {
     "sorted": ("orders.parquet", {}, {"span": SPAN, "order_by": "ordered"}),
     "reference": ("orders.parquet", {}, {"reference": {"customer_id": "1..500"}, "start_row": "1B"}),
     "format 1": ("orders.model", {}, {}),
+    "database": (Path(generator.__file__).parent / "examples" / "shop.sqlite", {}, {"scale": 2.5}),
 }
 
 
 def digest(job):
     source, fit, rows = JOBS[job]
-    made = generator.fit(STORED / source, **fit).sample(2000, seed=7, **rows)
-    return blake2b(json.dumps(made.to_pydict(), default=str).encode(), digest_size=8).hexdigest()
+    model = generator.fit(STORED / source, **fit)
+    if "scale" in rows:
+        made = {name: table.to_pydict() for name, table in model.sample(seed=7, **rows).items()}
+    else:
+        made = model.sample(2000, seed=7, **rows).to_pydict()
+    return blake2b(json.dumps(made, default=str).encode(), digest_size=8).hexdigest()
 
 
 def write(path, digests, same_edition):

@@ -21,6 +21,7 @@ from generator.learning.database.linking import Linking
 from generator.learning.database.people import move_own_dates
 from generator.learning.database.time_shifts import Shift, time_shifts
 from generator.learning.stand_ins import as_stand_ins
+from generator.memory import release_memory
 from generator.model.database_model import Carried, DatabaseModel, GrownTable, LinkModel, Summed
 from generator.model.table_model import TableModel
 from generator.rows.copies import share_among
@@ -35,12 +36,14 @@ def fit_database(reading: DatabaseReading, threads: int | None) -> DatabaseModel
     choose_variants(graph, drafts, linking.mixing)
     for name in linking.shares:  # Any pass may link to any of their copies.
         drafts[name].variants = 1
+    release_memory()
     draw_tables(drafts, threads)
     move_own_dates(drafts)
     orphans, shifts = reading.keys.orphans(), time_shifts(graph, drafts, linking.mixing)
     tables = {entry.name: _skeleton_of(graph, entry.name) for entry in graph.schema.tables}
     read = {source for d in drafts.values() for context in d.binding_contexts() for source in context.sources}
     for name, draft in drafts.items():
+        release_memory()
         tables[name].share = linking.shares.get(name)
         _fill_in(tables[name], reading, draft, orphans, shifts[name], read, threads)
     links = [_link_model(join, linking) for join in graph.joins]

@@ -13,6 +13,7 @@ from generator.learning.database.choices import Choices
 from generator.learning.database.drafts import read_drafts
 from generator.learning.database.graph import Graph
 from generator.learning.database.surroundings import Surroundings
+from generator.memory import release_memory
 from generator.options.fit import FitOptions
 from generator.schema import Schema, split_options
 
@@ -26,7 +27,9 @@ class DatabaseReading:
     def __init__(self, schema: Schema, tables: Mapping[str, pa.Table], given: Mapping[str, Any]) -> None:
         self.options, self.graph = FitOptions.among(given), Graph(schema, tables)
         self.per_table, self.choices = _dealt_out(self.options, tables)
+        release_memory()
         self.drafts, self.keys = read_drafts(self.graph, self.per_table)
+        release_memory()
         self.repeats = Surroundings(self.graph, self.drafts, self.per_table, self.choices).repeats
         self.choices.refuse_unmet()
 

@@ -20,6 +20,7 @@ from generator.learning.sequences import Sequences
 from generator.learning.steps import Action, Step, Steps, joined
 from generator.learning.strata import Split
 from generator.learning.units import Units, sharing_groups, units_of
+from generator.memory import release_memory
 from generator.rules import Rule
 from generator.rules.rule import Ticks, distinct_rows
 from generator.threads import in_order
@@ -66,7 +67,7 @@ class _Stage(NamedTuple):
 class Given(NamedTuple):
     """What is settled before a table's stand-ins are drawn. Minted columns always are."""
 
-    #: Whole columns, over all variants.
+    #: Whole columns, over all variants. Drawing leaves them unchanged.
     ticks: Ticks
     #: Columns that are settled in some rows: which rows, and their ticks among all.
     partly: Mapping[str, tuple[np.ndarray, np.ndarray]] = {}
@@ -96,7 +97,7 @@ class Drawing:
                 self.ticks[name] = np.tile(self.source[name].ticks, variants)
                 self.codes[self.features[name]] = np.tile(self.features[name].codes, variants)
             else:
-                self.ticks[name] = given.ticks[name].copy()
+                self.ticks[name] = given.ticks[name]
                 self._add_codes([name])
 
     def _add_codes(self, names: Iterable[str]) -> None:
@@ -124,9 +125,12 @@ class Drawing:
         (opening, stages), broken = self._stages(steps), {}
         RuleSteps(opening, self.source).run(self.ticks, self.size * self.variants)
         self._add_codes(name for step in opening for name in step.writes)
-        for stage, (tree, units) in zip(stages, in_order(self._fitted, stages, threads), strict=True):
+        trees = in_order(self._fitted, stages, threads, ahead=1 if self.size > _LONG_TABLE else 2)
+        for stage, (tree, units) in zip(stages, trees, strict=True):
             if (failed := self._draw(stage, tree, units.copied(self.variants))).any():
                 broken[stage.name] = failed
+            if self.size > _LONG_TABLE:
+                release_memory()
         self._replace_broken(steps, broken)
         return self.ticks
 

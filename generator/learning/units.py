@@ -28,6 +28,8 @@ class Units(NamedTuple):
 
     def copied(self, variants: int) -> "Units":
         """The units of that many copies of the table, which stand one after the other."""
+        if variants == 1:
+            return self
         copies = np.arange(variants)[:, None]
         return Units(
             (self.rows + len(self.of_row) * copies).ravel(),

@@ -16,9 +16,9 @@ def check_skeleton(tables: Mapping[str, GrownTable], links: Sequence[LinkModel])
         _require(_are_within(link.offsets, size, -(2**63), 2**63), "links")
     for name, table in tables.items():
         _check_table(table)
-        for column, (_, link, values) in table.summed.items():
-            fits = links[link].parent == name and values.ndim == 1 and values.dtype == np.float64
-            _require(fits and len(values) and not len(values) % len(links[link].rows), "totals")
+        for column, (_, place, values) in table.summed.items():
+            fits = links[place].parent == name and values.ndim == 1 and values.dtype == np.float64
+            _require(fits and len(values) and not len(values) % len(links[place].rows), "totals")
             _require(table.model and table.model.by_name[column].numeric, "totals")
         for column, carried in table.carried.items():
             ((origin, key),) = _origins(tables, links, name, column)

@@ -92,7 +92,7 @@ def _draw(draft: Draft, threads: int | None) -> None:
             for other in together[name]
         }
     given = {
-        name: np.tile(column.ticks, variants)
+        name: np.tile(column.ticks, variants) if variants > 1 else column.ticks
         for name, column in draft.columns.items()
         if first and name not in names
     }

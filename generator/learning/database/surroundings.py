@@ -226,7 +226,7 @@ class Surroundings:
 
     def _is_kept(self, aggregate: Equality, join: Join) -> bool:
         parent = self.drafts[join.parent]
-        fresh = all(other.name != aggregate.name for other in (*parent.equalities, *parent.totals))
+        fresh = all(name != aggregate.name for name, *_ in (*parent.equalities, *parent.totals))
         text = f"{parent.spell(aggregate.name)} = {aggregate.context.column.name}"
         return fresh and self.choices.note(text, aggregate.rows[join.counts > 0])
 
