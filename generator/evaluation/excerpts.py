@@ -194,6 +194,7 @@ def open_parquet(file: pa.NativeFile, footer: parquet.FileMetaData) -> parquet.P
         metadata=footer,
         read_dictionary=dictionary_columns(footer),
         coerce_int96_timestamp_unit="us",
+        page_checksum_verification=True,
         pre_buffer=False,
         buffer_size=1 << 16,
     )

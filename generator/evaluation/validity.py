@@ -13,9 +13,12 @@ from generator.rules import audit
 from generator.schema import find_schema
 
 # How far and how often a value may pass an end of the range follows from its last few distinct values.
-_LAST, _FEWEST_VALUES, _LENIENCE = 5, 20, 2
+_LAST, _FARTHER, _OFTENER = 8, 3, 6
+# Fewer distinct values than the first are a fixed set, and so are fewer than the second if they repeat.
+_FEWEST_VALUES, _FEWEST_REPEATING = 5, 20
 # Timestamps are moved by a few minutes on purpose, so that no real one is repeated.
 _CLOCK_SLACK = np.timedelta64(10, "m")
+_ODD_RUNS = 5
 
 CHECKS = {
     "columns": "the same columns as the source",
@@ -102,13 +105,13 @@ def _are_plausible(column: Coded, seen: np.ndarray, outside: np.ndarray) -> np.n
     if pa.types.is_timestamp(kind := column.levels.type):
         slack = _CLOCK_SLACK / np.timedelta64(1, kind.unit)
         plausible |= (values[0] - slack <= found) & (found <= values[-1] + slack)
-    if len(codes) < max(_LAST, min(_FEWEST_VALUES, len(seen) / 2)):  # A few values that repeat are a set.
+    if len(codes) < max(_FEWEST_VALUES, min(_FEWEST_REPEATING, len(seen) / 2)):
         return plausible
-    step, expected = np.diff(values).min(), _LENIENCE * len(column.output) / len(codes)
-    for sign, last in ((-1, np.arange(_LAST)), (1, -1 - np.arange(_LAST))):
+    step, expected = np.diff(values).min(), _OFTENER * len(column.output) / len(codes)
+    for sign, last in ((-1, np.arange(len(codes))[:_LAST]), (1, np.arange(len(codes))[::-1][:_LAST])):
         end, spread = values[last[0]], np.ptp(values[last])
-        is_limit = spread <= (_LAST - 0.5) * step and counts[last[0]] > 1
-        near = ~plausible & (sign * (found - end) > 0) & (abs(found - end) <= _LENIENCE * spread)
+        is_limit = spread <= (len(last) - 0.5) * step and counts[last[0]] > 1
+        near = ~plausible & (sign * (found - end) > 0) & (abs(found - end) <= _FARTHER * spread)
         near &= (np.sign(found) == np.sign(end)) | pa.types.is_temporal(kind)
         if not is_limit and near.sum() <= expected + 3 * expected**0.5:
             plausible |= near
@@ -147,7 +150,7 @@ def _repeated(key: str, repeats: int, rows: int) -> Finding:
 def rules(
     source: pa.Table, aligned: Mapping[str, Aligned], rows: int, kinds: Mapping[str, str]
 ) -> list[Rule]:
-    """The rules of the source, with how often each table breaks them."""
+    """The rules of the source, with how often each table breaks them. The output counts as `rows` rows."""
     made = {}
     for name, pair in aligned.items():
         if pair.output is not None and (values := _nearest(pair.output, source[name].type)) is not None:
@@ -155,12 +158,16 @@ def rules(
     if not made:
         return []
     told = {name: kinds[name] for name in made if name in kinds}
-    return [audited(*finding, rows) for finding in audit(source.select(list(made)), pa.table(made), told)]
+    found = audit(source.select(list(made)), output := pa.table(made), told)
+    return [audited(*finding, rows, in_runs=rows < len(output)) for finding in found]
 
 
-def audited(rule: str, source: float, output: float, rows: int) -> Rule:
-    """A rule that a share of source rows break holds if the output breaks it at most about twice as often."""
-    holds = output <= 2 * source + 3 * (source / rows) ** 0.5
+def audited(rule: str, source: float, output: float, rows: int, in_runs: bool = False) -> Rule:
+    """A rule that a share of source rows break holds if the output breaks it at most about twice as often.
+
+    `in_runs` says that the sample has `rows` runs of like rows, a few of which may be one exception's copies.
+    """
+    holds = output <= 2 * source + 3 * (source / rows) ** 0.5 + _ODD_RUNS * (in_runs and source > 0) / rows
     return Rule(rule, 100 * float(source), 100 * float(output), bool(holds))
 
 

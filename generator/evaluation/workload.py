@@ -21,6 +21,7 @@ from generator.source.connections import Database, message_of
 _MOST_BYTES, _FETCHED, _TITLE = 1 << 20, 10_000, 60
 # An output that returns up to this many times more or fewer rows than expected is as expected.
 _SLACK = 1.5
+_SHORT_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -110,9 +111,17 @@ def compare(
             s for name, s in sizes.items() if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", query.sql)
         ]
         real, made = max(named, default=(1, 1))
-        first, second = _run(query, source), _run(query, output)
+        first, second = _warm_run(query, source), _warm_run(query, output)
         compared.append(Comparison(query.title, first, second, first.times(made / max(real, 1))))
     return compared
+
+
+def _warm_run(query: Query, database: Database) -> Run:
+    """A short query's first run is mostly the engine's start, which no scale would multiply."""
+    first = _run(query, database)
+    if first.seconds is None or first.seconds > _SHORT_SECONDS:
+        return first
+    return min(first, _run(query, database), key=lambda run: run.seconds or _SHORT_SECONDS)
 
 
 def _run(query: Query, database: Database) -> Run:

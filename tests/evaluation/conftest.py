@@ -76,3 +76,8 @@ def shop():
         return {name: pa.table(columns) for name, columns in tables.items()}
 
     return make
+
+
+@pytest.fixture(scope="session")
+def real(shop):
+    return shop(600, seed=1)

@@ -20,11 +20,6 @@ BUYER, ORDER = "orders.customer_id=customers.customer_id", "lines.order_id=order
 
 
 @pytest.fixture(scope="module")
-def real(shop):
-    return shop(600, seed=1)
-
-
-@pytest.fixture(scope="module")
 def other(shop):
     return shop(1_500, seed=2)
 

@@ -14,11 +14,6 @@ TOTAL = "orders.total = sum(lines.amount)"
 
 
 @pytest.fixture(scope="module")
-def real(shop):
-    return shop(600, seed=1)
-
-
-@pytest.fixture(scope="module")
 def large(shop):
     return shop(20_000, seed=2)
 

@@ -8,6 +8,7 @@ import pytest
 from pyarrow import csv, parquet
 
 from generator import evaluate
+from generator.evaluation.validity import audited
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +145,10 @@ def test_a_value_may_pass_an_open_end_of_the_range_rarely_and_by_little(
     values = real[column].to_numpy().copy()
     values[:rows] = value
     assert bool(evaluate(real, changed(real, **{column: values})).checks["ranges"]) == is_fault
+
+
+def test_a_few_runs_of_an_exceptions_copies_break_only_a_rule_that_has_none():
+    assert audited("r", 0.0002, 0.01, 300, in_runs=True).holds
+    assert not audited("r", 0.0002, 0.01, 300).holds
+    assert not audited("r", 0.0002, 0.05, 300, in_runs=True).holds
+    assert not audited("r", 0, 0.001, 300, in_runs=True).holds

@@ -45,7 +45,8 @@ def comparisons(
         ]
         theirs[column] = scale, joined
     for (a, (scale, left)), (b, (other, right)) in product(own.items(), theirs.items()):
-        if scale != other or a in path.links[0].columns:
+        # A key at the end equals the link that leads there, which a shorter path has compared.
+        if scale != other or a in path.links[0].columns or (path.links[1:] and b in path.links[-1].key):
             continue
         if scale == "time" and any(
             pa.types.is_date(t[c].type) for t, c in ((tables[0], a), (path.ends[0], b))
@@ -57,7 +58,7 @@ def comparisons(
                 real, made = (_broken(test, *sides) for sides in zip(left, right, strict=True))
                 if len(made):
                     rule = f"{name}.{a} {sign} {path.label}.{b}"
-                    yield audited(rule, real.mean(), made.mean(), len(made[:draws]))
+                    yield audited(rule, real.mean(), made.mean(), len(made[:draws]), in_runs=bool(draws))
                 break
 
 

@@ -19,7 +19,7 @@ _EXCERPT_WORK, _COLUMN_WORK = 1e9, 1.5e9
 # The distinct values that are held of all keys and links together, and of each.
 _ALL_KEYS, _FEWEST_KEYS, _MOST_KEYS = 8_000_000, 5_000, 3_000_000
 _CHECKED_VALUES = 100_000
-_HASH_WORK, _TEXT_HASH_WORK, _COUNT_WORK = 0.5, 30, 2
+_HASH_WORK, _TEXT_HASH_WORK, _COUNT_WORK, _TEXT_COUNT_WORK = 0.5, 30, 2, 5
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Plan:
     #: The needs of such tables that are met from all rows nonetheless, by reading just their columns.
     apart: set[Need] = field(default_factory=set)
     _sizes: dict[Need, tuple[int, float]] = field(default_factory=dict)
+    # Needs whose values are known to fit, so that none is hashed.
+    _small: set[Need] = field(default_factory=set)
     # Needs that are of use only together.
     _groups: list[tuple[Need, ...]] = field(default_factory=list)
 
@@ -87,7 +89,8 @@ class Plan:
 
     def sample_for(self, need: Need) -> KeySample:
         most, share = self._sizes[need]
-        return KeySample(need.key, most, need.columns, share)
+        read = 1 if self.is_whole(need) else self.excerpts[need.table]
+        return KeySample(need.key, most, need.columns, min(1, share / read))
 
     def limit_work(self) -> None:
         """Choose `excerpts` and `apart`. Small tables are read whole, and large ones share what is left."""
@@ -122,6 +125,7 @@ class Plan:
         rows = self.stored[like].rows if like and like in self.stored else 0
         size = most, 1.0 if rows <= most else 0.95 * most / rows
         self._groups.append(needs)
+        self._small |= set(needs) if 0 < rows <= most else set()
         for need in needs:
             self._sizes[need] = max(size, self._sizes.get(need, size))
 
@@ -137,4 +141,5 @@ class Plan:
         kinds = [table.schema.field(name).type for name in need.key]
         are_quick = [pa.types.is_integer(kind) or pa.types.is_temporal(kind) for kind in kinds]
         hashing = sum(_HASH_WORK if is_quick else _TEXT_HASH_WORK for is_quick in are_quick)
-        return round(table.rows * (hashing + _COUNT_WORK * self._sizes[need][1]))
+        counting = (_COUNT_WORK if all(are_quick) else _TEXT_COUNT_WORK) * self._sizes[need][1]
+        return round(table.rows * (counting + hashing * (need not in self._small)))

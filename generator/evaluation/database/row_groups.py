@@ -15,6 +15,7 @@ from generator.evaluation.excerpts import open_parquet
 from generator.options.source import ReadOptions
 from generator.schema.folders import quietly, tables_in
 from generator.source.files import READ_ERRORS, find
+from generator.source.formats.parquet import row_bytes
 from generator.source.limits import PIECE_BYTES
 from generator.source.locations import locate, reason, shown
 from generator.source.tables import tidy
@@ -46,6 +47,10 @@ class RowGroups:
             if file.footer.row_group(at).num_rows
         ]
         self.schema: pa.Schema = files[0].footer.schema.to_arrow_schema()
+        first = self._groups[0][0]
+        with _reading(first.path), first.filesystem.open_input_file(first.path) as opened:
+            width = 8 * len(self.schema) + row_bytes(opened, first.footer)
+        self._piece_rows = min(_PIECE_ROWS, ceil(PIECE_BYTES / width))
         self.sizes = np.array([file.footer.row_group(at).num_rows for file, at in self._groups], np.int64)
         self.rows = int(self.sizes.sum())
         #: For each column, the bytes that a row takes in the files, unpacked.
@@ -90,12 +95,10 @@ class RowGroups:
 
     def read(self, excerpt: Excerpt, columns: list[str] | None = None) -> Iterator[pa.Table]:
         """In pieces of a bounded size, in which text may be in dictionaries."""
-        width = 8 * len(self.widths) + sum(self.widths.values())
-        most = min(_PIECE_ROWS, ceil(PIECE_BYTES / width))
         for group, left in excerpt.items():
             file, at = self._groups[group]
             with _reading(file.path), file.filesystem.open_input_file(file.path) as opened:
-                step = ceil(left / ceil(left / most))
+                step = ceil(left / ceil(left / self._piece_rows))
                 batches = open_parquet(opened, file.footer).iter_batches(step, [at], columns, False)
                 while left > 0:
                     yield tidy(pa.Table.from_batches([(batch := next(batches))[:left]]))
