@@ -1,5 +1,6 @@
 """The container of a model file: a zip archive of JSON, Arrow streams and NumPy arrays, with no pickle."""
 
+import gc
 import io
 import json
 import os
@@ -14,6 +15,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from generator.errors import HundredfoldError
+from generator.memory import release_memory
 from generator.source.connections import is_database
 from generator.source.locations import locate, reason, shown, write_whole
 
@@ -28,6 +30,8 @@ Part: TypeAlias = np.ndarray | pa.Array | pa.Table
 
 def pack(summary: Mapping[str, Any], parts: Mapping[str, Part]) -> bytes:
     """The bytes of a model file. The same contents give the same bytes."""
+    gc.collect()  # What learning left behind refers to itself, and the file is built in memory beside it.
+    release_memory()
     packed, text = io.BytesIO(), json.dumps({"version": VERSION, **summary}, indent=1).encode()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_SUMMARY), text, zipfile.ZIP_DEFLATED)

@@ -121,3 +121,8 @@ def test_a_state_that_must_be_null_gets_a_country_without_states():
         CITIES[city][:2] == (country, state) for _, country, state, city in zip(*made.values(), strict=True)
     )
     assert grown["buyers"]["state"].null_count == 8 * tables["buyers"]["state"].null_count
+
+
+def test_a_key_of_names_with_a_placeholder_stays_unique():
+    source = Database({"people": pa.table({"name": [*PEOPLE, "-"]})}, ["people=name"], [])
+    check_grown(source, source.fit().sample(scale=4), 4)

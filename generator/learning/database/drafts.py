@@ -26,6 +26,7 @@ from generator.learning.database.people import (
 )
 from generator.learning.sequences import LEAST_LENGTH, Sequences
 from generator.options.fit import FitOptions
+from generator.values import formats
 from generator.values.case_blind import case_blind
 from generator.values.numbering import Scatter, Sequence
 from generator.values.people import Role
@@ -108,6 +109,8 @@ def _names_in_keys(graph: Graph, name: str, columns: list[Column]) -> set[str]:
     """The full names, and pairs of first and last names, that can keep a key unique and still be names."""
     linked = {column for join in graph.above[name] for column in join.link.columns}
     own = [cast(Text, c) for c in columns if c.composed and c.per_row and c.name not in linked]
+    # A placeholder such as "-" would stand as it is in every copy.
+    own = [c for c in own if c.role and formats.matches(c.values.drop_null(), r".*\pL.*").all()]
     found: set[str] = set()
     for key in graph.entries[name].keys:
         for stream in {column.stream for column in own}:
