@@ -6,19 +6,20 @@ import pyarrow as pa
 import pytest
 
 import generator
+from generator.learning import stand_ins
 from generator.values import library
 from tests.database.checks import Database, check_grown, value
 from tests.tables import names, random
 
 PEOPLE = names(60)
-#: Each city's country, the state if it has one, and the form of its postal codes.
+#: Each city's country, and the form of its postal codes.
 CITIES = {
-    "Leeds": ("UK", None, "LS{0} {1}AB"),
-    "Bremen": ("Germany", None, "28{0}{1}{0}"),
-    "Graz": ("Austria", None, "80{0}{1}"),
-    "Boston": ("USA", "MA", "02{1}{0}{1}-12{0}4"),
-    "Austin": ("USA", "TX", "78{1}{0}{1}-55{0}4"),
-    "Ottawa": ("Canada", "ON", "K{0}P {1}L{0}"),
+    "Leeds": ("UK", "LS{0} {1}AB"),
+    "Bremen": ("Germany", "28{0}{1}{0}"),
+    "Graz": ("Austria", "80{0}{1}"),
+    "Boston": ("USA", "02{1}{0}{1}-12{0}4"),
+    "Austin": ("USA", "78{1}{0}{1}-55{0}4"),
+    "Ottawa": ("Canada", "K{0}P {1}L{0}"),
 }
 
 
@@ -69,7 +70,7 @@ def shop():
         "name": PEOPLE,
         "city": cities,
         "country": [CITIES[city][0] for city in cities],
-        "postal_code": [CITIES[city][2].format(1 + n // 6 % 9, n % 7) for n, city in enumerate(cities)],
+        "postal_code": [CITIES[city][1].format(1 + n // 6 % 9, n % 7) for n, city in enumerate(cities)],
     }
     owners = [n % 60 for n in range(600)]
     others = [owner if n % 11 else (owner + 6) % 60 for n, owner in enumerate(owners)]
@@ -86,7 +87,7 @@ def test_postal_codes_are_new_and_fit_their_city(shop, table, prefix):
     source, grown = (tables[table].select([f"{prefix}city", f"{prefix}postal_code"]) for tables in shop)
     assert set(grown[1].to_pylist()).isdisjoint(source[1].to_pylist())
     for city, code in zip(*grown.to_pydict().values(), strict=True):
-        example = CITIES[city][2].format(1, 1)
+        example = CITIES[city][1].format(1, 1)
         assert code[0] == example[0]
         assert re.sub(r"\d", "9", re.sub("[A-Z]", "A", code)) == re.sub(
             r"\d", "9", re.sub("[A-Z]", "A", example)
@@ -105,22 +106,22 @@ def test_a_column_that_mostly_repeats_a_company_has_companies_in_its_other_rows(
     assert all(re.fullmatch(r"[A-Z]\w+, Inc\.", name) for name in grown["sales"]["sent"].to_pylist())
 
 
-def test_a_state_that_must_be_null_gets_a_country_without_states():
+def test_a_state_that_must_be_null_gets_a_country_without_states(monkeypatch):
     """Else the row has no valid city, and takes all three columns from another row."""
-    cities = random().choice([*CITIES], 90).tolist()
+    monkeypatch.setattr(stand_ins, "replace_broken", lambda *_: pytest.fail("a row had no valid city"))
+    monkeypatch.setattr(stand_ins.Drawing, "_in_drawing_order", lambda self: [*self.source.values()])
+    lands = [n // 3 for n in range(60)]
     places = {
-        "country": [CITIES[c][0] for c in cities],
-        "state": [CITIES[c][1] for c in cities],
-        "city": cities,
+        "country": [library.COUNTRIES[library.LOCALES[land]].split("|")[1] for land in lands],
+        "state": [f"S{land}" if land == 7 else None for land in lands],
+        "city": library.usable("de", "cities")[:60],
     }
-    bills = {"id": range(450), "buyer": [*range(90)] * 5, "bill_state": places["state"] * 5}
-    tables = {"buyers": pa.table({"id": range(90), **places}), "bills": pa.table(bills)}
+    places["state"][0:3] = ["N", "N", "W"]
+    bills = {"id": range(300), "buyer": [*range(60)] * 5, "bill_state": places["state"] * 5}
+    tables = {"buyers": pa.table({"id": range(60), **places}), "bills": pa.table(bills)}
     grown = Database(tables, ["buyers=id", "bills=id"], ["bills.buyer=buyers.id"]).fit().sample(scale=8)
-    made = grown["buyers"].to_pydict()
-    assert all(
-        CITIES[city][:2] == (country, state) for _, country, state, city in zip(*made.values(), strict=True)
-    )
-    assert grown["buyers"]["state"].null_count == 8 * tables["buyers"]["state"].null_count
+    made = grown["buyers"].select([*places]).to_pydict()
+    assert set(zip(*made.values(), strict=True)) <= set(zip(*places.values(), strict=True))
 
 
 def test_a_key_of_names_with_a_placeholder_stays_unique():
