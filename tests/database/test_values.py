@@ -9,7 +9,7 @@ import generator
 from generator.learning import stand_ins
 from generator.values import library
 from tests.database.checks import Database, check_grown, value
-from tests.tables import names, random
+from tests.tables import names
 
 PEOPLE = names(60)
 #: Each city's country, and the form of its postal codes.
