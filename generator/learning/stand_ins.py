@@ -198,6 +198,8 @@ class Drawing:
         names = sorted(varied, key=lambda name: -strengths[self.places[name]])[:most]
         units = units_of(stage.name, self.shared.get(stage.name, np.arange(self.size)), self.given.sequences)
         splits = list({split.feature: split for split in self._splits(stage)}.values())
+        # Any one row of an entity says little about a column that varies among its rows.
+        splits.sort(key=lambda split: units.vary_in(split.line(split.feature.codes)))
         return ColumnTree(stage.target, [self.features[name] for name in names], splits, units), units
 
     def _splits(self, stage: _Stage) -> Iterator[Split]:

@@ -26,6 +26,10 @@ class Units(NamedTuple):
     #: For each row, its unit.
     of_row: np.ndarray
 
+    def vary_in(self, values: np.ndarray) -> bool:
+        """Whether the rows of some unit differ in these values."""
+        return len(self.rows) < len(values) and bool((values[self.rows][self.of_row] != values).any())
+
     def copied(self, variants: int) -> "Units":
         """The units of that many copies of the table, which stand one after the other."""
         if variants == 1:

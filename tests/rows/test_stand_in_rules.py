@@ -58,3 +58,28 @@ def test_a_clock_time_keeps_the_hour_that_a_timestamp_also_fixes():
     slots = np.datetime64("2021-01-01", "s") + (24 * days + hours).astype("m8[h]")
     made = grow({"slot": slots, "hour": hours, "planned": 100 * hours + rng.integers(0, 60, 4000)}, 20_000)
     assert [slot.hour for slot in made["slot"]] == made["hour"] == [time // 100 for time in made["planned"]]
+
+
+def test_an_entity_keeps_its_place_though_a_rule_joins_that_to_each_row():
+    rng = random()
+    cities, states, codes = rng.integers(0, 150, 200), rng.integers(0, 12, 200), rng.integers(0, 200, 2000)
+    orders, goods, rates = np.arange(6000) // 3, rng.integers(0, 15, 6000), rng.integers(0, 5, (12, 15))
+    places = {"city": cities, "state": states, "code": np.arange(200)}
+    source = {name: [f"{name} {v}" for v in values[codes[orders]]] for name, values in places.items()}
+    source |= {"order_id": 7000 + orders, "good": [f"good {g}" for g in goods]}
+    source["rate"] = rates[states[codes[orders]], goods] / 10
+    made = grow(source, 60_000)
+    assert np.unique(made["order_id"], return_counts=True)[1].std() < 0.3
+    assert len(set(made["city"])) == len(set(source["city"]))
+
+
+def test_an_entity_s_rows_are_alike_where_the_source_s_mostly_are():
+    rng = random()
+    hosts = rng.permutation(np.r_[np.arange(4000), np.arange(1000)])
+    areas = np.where(rng.random(5000) < 0.9, rng.integers(0, 30, 4000)[hosts], rng.integers(0, 30, 5000))
+    made = grow(
+        {"host_id": 5000 + hosts, "area": [f"area {a}" for a in areas], "x": rng.normal(size=5000)}, 50_000
+    )
+    order = np.argsort(made["host_id"], kind="stable")
+    hosts, areas = np.asarray(made["host_id"])[order], np.asarray(made["area"])[order]
+    assert (areas[1:] == areas[:-1])[hosts[1:] == hosts[:-1]].mean() > 0.65

@@ -14,7 +14,7 @@ from generator.learning.database.running_totals import RunningTotal
 from generator.learning.database.time_shifts import Shift, small_shifts
 from generator.learning.flat.structure import Structure
 from generator.learning.flat.transitions import is_label, mend_transitions, never_together
-from generator.learning.sequences import Sequences
+from generator.learning.sequences import Sequences, owner_numbers
 from generator.learning.skeleton import Skeleton
 from generator.learning.stand_ins import Drawing, Given, as_stand_ins, variants_for
 from generator.learning.steps import joined
@@ -24,6 +24,8 @@ from generator.rules.dependency import joint_codes
 
 #: An owner's dates move by at most this many weeks. So many moves are tried for one that stays in range.
 _FURTHEST_WEEKS, _TRIES = 4, 6
+#: With more entities than this for each row, too few rows have a sibling to learn from.
+_MOSTLY_LONE = 0.95
 
 
 def draw_stand_ins(
@@ -57,7 +59,8 @@ def draw_stand_ins(
     if history:
         ticks = _draw_sequences(by_name, rules, structure.totals, skeleton, given, threads)
     else:
-        ticks = Drawing([*by_name.values()], rules, variants, given).run(threads)
+        drawing = Drawing([*by_name.values()], rules, variants, given._replace(sequences=_siblings(columns)))
+        ticks = drawing.run(threads)
     if history or skeleton.anchors or skeleton.links:
         skeleton.walk = _walk(skeleton, given.sequences, by_name)
     return as_stand_ins(columns, ticks, variants), skeleton
@@ -102,6 +105,15 @@ def _draw_sequences(
         anchors.update(column.name for column in (total.total, total.amount, total.label) if column)
     skeleton.anchors = sorted(anchors.union(skeleton.anchors))
     return ticks
+
+
+def _siblings(columns: Sequence[Column]) -> Sequences | None:
+    """Each of the finest entities' rows, as they stand, so that a row is drawn knowing a sibling."""
+    entities = [c for c in columns if c.identifies and c.distinct < _MOSTLY_LONE * c.present.sum()]
+    if not entities:
+        return None
+    finest = max(entities, key=lambda column: column.distinct)
+    return Sequences(owner_numbers([finest], np.arange(len(finest.codes))))
 
 
 def _among(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
