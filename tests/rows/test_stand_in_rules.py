@@ -60,14 +60,16 @@ def test_a_clock_time_keeps_the_hour_that_a_timestamp_also_fixes():
     assert [slot.hour for slot in made["slot"]] == made["hour"] == [time // 100 for time in made["planned"]]
 
 
-def test_an_entity_keeps_its_place_though_a_rule_joins_that_to_each_row():
+def test_an_entity_keeps_its_place_though_a_rule_joins_that_to_each_row(monkeypatch):
     rng = random()
     cities, states, codes = rng.integers(0, 150, 200), rng.integers(0, 12, 200), rng.integers(0, 200, 2000)
-    orders, goods, rates = np.arange(6000) // 3, rng.integers(0, 15, 6000), rng.integers(0, 5, (12, 15))
+    orders, goods, rates = np.arange(6000) // 3, rng.integers(0, 30, 6000), rng.integers(0, 5, (12, 30))
     places = {"city": cities, "state": states, "code": np.arange(200)}
     source = {name: [f"{name} {v}" for v in values[codes[orders]]] for name, values in places.items()}
     source |= {"order_id": 7000 + orders, "good": [f"good {g}" for g in goods]}
     source["rate"] = rates[states[codes[orders]], goods] / 10
+    order = ["order_id", "good", "city", "state", "rate", "code"]
+    monkeypatch.setattr(Drawing, "_in_drawing_order", lambda self: [self.source[name] for name in order])
     made = grow(source, 60_000)
     assert np.unique(made["order_id"], return_counts=True)[1].std() < 0.3
     assert len(set(made["city"])) == len(set(source["city"]))
