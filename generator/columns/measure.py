@@ -71,14 +71,37 @@ class Measure(Column):
 
     @cached_property
     def step(self) -> int:
-        """The largest number of ticks that divides all values but a few dirty ones."""
-        usable = self.finite(self.levels) & (self.levels != 0)
-        values, counts = self.levels[usable], self.counts[usable]
+        """The widest spacing, in ticks, of a grid that holds all values but zero and a few dirty ones."""
+        values, counts = self._nonzero()
         if self.unit is None or not len(values):
             return 1
         handfuls = np.resize(values[shuffled(stream("step"), len(values))[:96]], (8, 12))
-        steps = {int(np.gcd.reduce(values)), *np.gcd.reduce(handfuls, axis=1).tolist()}
-        return max(step for step in steps if counts[values % step != 0].sum() <= 2 * DIRT * counts.sum())
+        if self.numeric and self.blended:  # The grid needn't pass through zero, as with prices in .99.
+            spans, handfuls = values - values[0], handfuls - handfuls[:, :1]
+        else:
+            spans = values
+        steps = {1, int(np.gcd.reduce(spans)), *np.gcd.reduce(handfuls, axis=1).tolist()} - {0}
+        dirt = 2 * DIRT * counts.sum()
+        return max(step for step in steps if counts[values % step != self._phase_of(step)].sum() <= dirt)
+
+    @cached_property
+    def phase(self) -> int:
+        """What the values leave when they are divided by the step."""
+        return self._phase_of(self.step)
+
+    def _phase_of(self, step: int) -> int:
+        values, counts = self._nonzero()
+        if step == 1 or not (self.numeric and self.blended and len(values)):
+            return 0
+        phases, places = np.unique(values % step, return_inverse=True)
+        return int(phases[np.bincount(places, counts).argmax()])
+
+    def _nonzero(self) -> tuple[np.ndarray, np.ndarray]:
+        usable = self.finite(self.levels) & (self.levels != 0)
+        return self.levels[usable], self.counts[usable]
+
+    def on_grid(self, ticks: np.ndarray) -> np.ndarray:
+        return ticks % self.step == self.phase
 
     def real(self, ticks: np.ndarray) -> np.ndarray:
         """Ticks as floats, with NaN for null."""
@@ -86,10 +109,10 @@ class Measure(Column):
         return np.where(ticks == NULL, np.nan, ticks * float(self.unit.numerator) / self.unit.denominator)
 
     def nearest(self, real: np.ndarray) -> np.ndarray:
-        """The nearest whole steps to finite floats."""
+        """The nearest points of the grid to finite floats."""
         assert self.unit is not None
-        steps = np.rint(real * self.unit.denominator / self.unit.numerator / self.step)
-        return steps.clip(-(2**62) // self.step, 2**62 // self.step).astype(np.int64) * self.step
+        steps = np.rint((real * self.unit.denominator / self.unit.numerator - self.phase) / self.step)
+        return steps.clip(-(2**62) // self.step, 2**62 // self.step).astype(np.int64) * self.step + self.phase
 
     def limits(self) -> tuple[int, int]:
         """The least and greatest ticks that the type can hold."""
@@ -104,7 +127,7 @@ class Measure(Column):
             return super().allows(ticks)
         allowed = (ticks >= self.low) & (ticks <= self.high)
         if self.step > 1:
-            allowed &= ticks % self.step == 0
+            allowed &= self.on_grid(ticks) | (ticks == 0)
         return allowed | (ticks == NULL) if self.nullable else allowed
 
     def room(self, values: np.ndarray, open_: np.ndarray) -> Room:

@@ -32,7 +32,7 @@ def intervals(
     counts, atoms = column.counts, column.atoms
     if owners is not None:
         counts, atoms = owners, atoms & ((owners > _RARE) | ~column.finite(column.levels))
-    rare = (counts <= _RARE * column.variants) & ~atoms & (column.levels % column.step == 0)
+    rare = (counts <= _RARE * column.variants) & ~atoms & column.on_grid(column.levels)
     breeds = column.blended and (counts <= column.variants).sum() >= _SINGLES * (~atoms).sum()
     stretch = np.cumsum(~rare)[codes]
     real, nearby = column.real(values), _NEARBY * column.variants

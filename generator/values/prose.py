@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from generator.arrays import array_of, unwrap, wrap
+from generator.ordering import distinct
 from generator.values import formats, library
 from generator.values.composer import Composer, Draft, Part, Piece
 from generator.values.minter import Styles
@@ -32,6 +33,7 @@ _MOST_CHARACTERS = 2_000_000
 _LONGEST_PHRASE, _LONGEST_TOKEN, _SMALLEST_POOL = 6, 40, 8
 #: A value that this many rows share, such as "n/a", identifies none of them and is kept.
 _STOCK_ROWS, _STOCK_SHARE = 5, 0.005
+_MANY_FOLLOWERS = 8
 
 
 class _Tokens(NamedTuple):
@@ -137,11 +139,14 @@ def _minted(tokens: _Tokens, word: np.ndarray, shared: np.ndarray, parts: Parts)
 def _names(tokens: _Tokens, word: np.ndarray, spelled: pa.Array, locale: str) -> Iterator[tuple[int, str]]:
     """First and last names: two capitalised words that are never in lower case.
 
-    Either the first is a known name, or no dictionary has either and they aren't common in the column.
+    Either the first is a known name, or no dictionary has either and the first is neither common in the
+    column nor followed by many different words, as an adjective among products is.
     """
     capital = formats.matches(spelled, r"\p{Lu}\p{Ll}{2,}")
     capital &= (np.bincount(word, formats.matches(spelled, r"\p{Ll}+")) == 0)[word]
     uncommon = np.bincount(word)[word] < max(20, 0.002 * tokens.text[-1])
+    pairs = distinct((word[:-1].astype(np.int64) << 32 | word[1:])[np.diff(tokens.text) == 0])
+    uncommon &= np.bincount(pairs >> 32, minlength=len(word))[word] < _MANY_FOLLOWERS
     for at in np.flatnonzero(capital[:-1] & capital[1:] & (np.diff(tokens.text) == 0)).tolist():
         first, last = (token.lower() for token in tokens.words[at : at + 2])
         if tokens.tails[at] != " " or f"{first} {last}" in library.known("places"):

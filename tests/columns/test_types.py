@@ -204,3 +204,11 @@ def test_a_kind_can_be_overridden_but_not_against_the_type():
         grow(source, fit={"kind": {"label": "number"}})
     with pytest.raises(generator.HundredfoldError, match="Did you mean 'store'"):
         grow(source, fit={"kind": {"stor": "key"}})
+
+
+@pytest.mark.parametrize("method", ["novel", "calibrated", "smote", "parametric"])
+def test_prices_keep_their_endings(method):
+    prices = np.r_[np.round(random().lognormal(4, 1, 400) * 2) / 2 + 0.49, np.zeros(40)].round(2)
+    made = np.array(grow({"price": prices}, fit={"method": method})["price"])
+    assert set(np.rint(made[made != 0] * 100) % 100) == {49, 99}
+    assert len(set(made) - set(prices)) > 20

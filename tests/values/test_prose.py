@@ -67,3 +67,12 @@ def test_text_without_spaces_is_composed():
     made = grow({"x": source}, 500)["x"]
     assert set(made).isdisjoint(source)
     assert set("".join(made)) == set("".join(source))
+
+
+def test_adjectives_of_products_are_not_taken_for_first_names():
+    kinds = ["Kettle", "Ladle", "Teapot", "Whisk", "Trowel", "Planter", "Sconce", "Stool", "Kite", "Shelf"]
+    looks = ["Rustic", "Sturdy", "Folding", "Deluxe", "Compact", "Everyday"]
+    made = grow(
+        {"name": [f"{look} {kind}" for look in looks for kind in kinds]}, 300, fit={"kind": {"name": "text"}}
+    )
+    assert {name.split()[0] for name in made["name"] if " " in name} <= set(looks)

@@ -84,7 +84,7 @@ class Line:
 
     def __init__(self, column: Measure) -> None:
         self.column = column
-        self.usable = column.finite(column.ticks) & (column.ticks % column.step == 0)
+        self.usable = column.finite(column.ticks) & column.on_grid(column.ticks)
         self.values = column.real(column.ticks) if column.unit is None else column.ticks
 
     def apply(self, base: np.ndarray, drawn: np.ndarray, out: np.ndarray) -> None:
