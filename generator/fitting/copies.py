@@ -12,7 +12,7 @@ import numpy as np
 from generator.columns import Column
 from generator.kernels.random import hashed, shuffled, stream, uniform
 from generator.learning.steps import joined
-from generator.rows.neighbours.graph import Graph
+from generator.rows.neighbours.graph import NeighbourGraph
 from generator.rules import Rule
 
 #: A larger table that is hit by chance fills its space, where the gaps left by avoiding it would show it.
@@ -71,7 +71,7 @@ class CopyGuard:
             for c in stand_ins
         ]
 
-    def pruned(self, graph: Graph, stand_ins: Sequence[Column]) -> Graph:
+    def pruned(self, graph: NeighbourGraph, stand_ins: Sequence[Column]) -> NeighbourGraph:
         """Without the edges along which one row becomes a copy by taking a group or two from the other."""
         if not len(self._avoided):
             return graph

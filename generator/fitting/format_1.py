@@ -9,7 +9,7 @@ from generator.fitting.table import assemble
 from generator.model.table_model import TableModel
 from generator.options.fit import FitOptions
 from generator.rows.methods import METHODS
-from generator.rows.neighbours.graph import Graph
+from generator.rows.neighbours.graph import NeighbourGraph
 from generator.rules.notation import Notation
 
 #: Format 1 leaves out each option that had its default. These were the defaults that aren't "none".
@@ -19,7 +19,7 @@ _DEFAULTS = {"method": "calibrated", "search": "auto", "spread": 0.5, "categorie
 def migrated(summary: Mapping[str, Any], parts: Mapping[str, Any]) -> TableModel:
     """Raises ValueError where arrays don't match, since kernels check no index."""
     source, places, classes, weights = (parts[name] for name in ("source", "learned", "classes", "emphasis"))
-    graph, rows = Graph(parts["twins"], parts["neighbours"]), len(classes)
+    graph, rows = NeighbourGraph(parts["twins"], parts["neighbours"]), len(classes)
     sized = len(places) == len(source) and {*map(len, graph), len(weights), places.max() + 1} == {rows}
     if not sized or any(array.size and not -1 <= array.min() <= array.max() < rows for array in graph):
         raise ValueError("its arrays don't match its table")

@@ -78,7 +78,7 @@ class ColumnTree:
             line[:] = table[codes]
         order = self._grow(bins, _labels(levels, residual, repeats), numbers * ~repeats)
         self._rows, self._weights = rows[order], units.weights[order]
-        self._donors = donors.Donors(residual[order], np.where(repeats, ~levels, levels)[order])
+        self._donors = donors.SourceRows(residual[order], np.where(repeats, ~levels, levels)[order])
         graded = np.flatnonzero(self._graded)
         starts = np.flatnonzero(np.diff(target.fine[graded], prepend=-1))
         cuts = (score[graded[starts[1:]]] + score[graded[starts[1:] - 1]]) / 2

@@ -122,7 +122,7 @@ def _writable(array: np.ndarray) -> np.ndarray:
     return array if array.flags.writeable else array.copy()
 
 
-class Part(NamedTuple):
+class TemplatePart(NamedTuple):
     start: int
     size: int
     stride: int
@@ -130,30 +130,30 @@ class Part(NamedTuple):
 
 
 #: A template is a sequence of these. Text stands as it is.
-Piece = str | Part
-SERIAL = Part(0, 1, 1, prose.SERIAL)
+Piece = str | TemplatePart
+SERIAL = TemplatePart(0, 1, 1, prose.SERIAL)
 
 
-class Draft:
+class ComposerBuilder:
     """Collects pools and templates for a `Composer`."""
 
     def __init__(self) -> None:
         self._data = bytearray()
-        self._texts: dict[str, list[Part]] = {}
-        self._joined: dict[tuple[Part, str], Part] = {}
-        self._templates: dict[tuple[Part, ...], int] = {}
+        self._texts: dict[str, list[TemplatePart]] = {}
+        self._joined: dict[tuple[TemplatePart, str], TemplatePart] = {}
+        self._templates: dict[tuple[TemplatePart, ...], int] = {}
         self._literals: list[str] = []
 
-    def pool(self, words: Sequence[str], field: int = prose.ANY) -> Part:
+    def pool(self, words: Sequence[str], field: int = prose.ANY) -> TemplatePart:
         """A part that takes one of these words. A word that is listed twice comes twice as often."""
         return self._pool([word.encode() for word in words], field)
 
-    def _pool(self, words: list[bytes], field: int = prose.ANY) -> Part:
-        part = Part(len(self._data), len(words), max(map(len, words)) + 1, field)
+    def _pool(self, words: list[bytes], field: int = prose.ANY) -> TemplatePart:
+        part = TemplatePart(len(self._data), len(words), max(map(len, words)) + 1, field)
         self._data += b"".join(bytes([len(word)]) + word.ljust(part.stride - 1, b"\0") for word in words)
         return part
 
-    def _text(self, text: str) -> list[Part]:
+    def _text(self, text: str) -> list[TemplatePart]:
         if text not in self._texts:
             data = text.encode()
             self._texts[text] = [
@@ -161,7 +161,7 @@ class Draft:
             ]
         return self._texts[text]
 
-    def _followed(self, parts: list[Part], text: str) -> list[Part]:
+    def _followed(self, parts: list[TemplatePart], text: str) -> list[TemplatePart]:
         """A separator after a person's word joins its pool, so that the kernel has one part less to write."""
         if not (parts and parts[-1].field > prose.SERIAL and text in _SEPARATORS):
             return parts + self._text(text)
@@ -171,8 +171,8 @@ class Draft:
             self._joined[pair] = self._pool(list(map(bytes, words)), last.field)
         return [*parts[:-1], self._joined[pair]]
 
-    def _parts(self, pieces: Iterable[Piece]) -> tuple[Part, ...]:
-        parts: list[Part] = []
+    def _parts(self, pieces: Iterable[Piece]) -> tuple[TemplatePart, ...]:
+        parts: list[TemplatePart] = []
         text = ""
         for piece in pieces:
             if isinstance(piece, str):

@@ -13,7 +13,7 @@ import numpy as np
 from generator.arrays import array_of
 from generator.kernels.random import stream
 from generator.values import formats, library
-from generator.values.composer import SERIAL, Draft, Part, Piece
+from generator.values.composer import SERIAL, ComposerBuilder, Piece, TemplatePart
 from generator.values.masks import identifiers
 from generator.values.minter import Request
 
@@ -50,11 +50,11 @@ def in_case_of(example: str) -> Callable[[str], str]:
 class Parts:
     """`texts` are the source's, and `vocabulary` their words in lower case, which no pool holds."""
 
-    def __init__(self, draft: Draft, texts: Collection[str], vocabulary: Collection[str]) -> None:
+    def __init__(self, draft: ComposerBuilder, texts: Collection[str], vocabulary: Collection[str]) -> None:
         self.draft, self._texts, self._vocabulary = draft, texts, vocabulary
-        self._pools: dict[object, Part] = {}
+        self._pools: dict[object, TemplatePart] = {}
 
-    def pool(self, name: object, words: Callable[[], Iterable[str]]) -> Part:
+    def pool(self, name: object, words: Callable[[], Iterable[str]]) -> TemplatePart:
         """The pool with this name. Its words are only worked out the first time."""
         if name not in self._pools:
             self._pools[name] = self.draft.pool(list(words()))
@@ -66,10 +66,10 @@ class Parts:
         sizes = [min(most, count - at) for at in range(0, count, most)]
         return [self._spellings(alphabet, size) for size in sizes]
 
-    def _spellings(self, alphabet: str, size: int) -> Part:
+    def _spellings(self, alphabet: str, size: int) -> TemplatePart:
         return self.pool((alphabet, size), lambda: map("".join, product(alphabet, repeat=size)))
 
-    def between(self, low: int, high: int, width: int = 1) -> Part:
+    def between(self, low: int, high: int, width: int = 1) -> TemplatePart:
         return self.pool(
             (low, high, width), lambda: (f"{number:0{width}}" for number in range(low, high + 1))
         )
@@ -114,10 +114,10 @@ class Parts:
             return [self._like("last names", self.locale, example, len(example) - 2)]
         return [self._like("words", "en" if plain else self.locale, example, len(example) - 1)]
 
-    def name(self, what: str, example: str) -> Part:
+    def name(self, what: str, example: str) -> TemplatePart:
         return self._like(what, self.locale, example, 0)
 
-    def _like(self, what: str, locale: str, example: str, longer_than: int) -> Part:
+    def _like(self, what: str, locale: str, example: str, longer_than: int) -> TemplatePart:
         case, length = in_case_of(example), min(len(example), 16)
 
         def words() -> Iterable[str]:
@@ -157,7 +157,7 @@ class Parts:
         return pieces
 
     @property
-    def domain(self) -> Part:
+    def domain(self) -> TemplatePart:
         return self.pool("domain", lambda: DOMAINS)
 
     def email(self, text: str) -> list[Piece]:

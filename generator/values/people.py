@@ -23,7 +23,7 @@ from generator.kernels.values.prose import (
     TITLE,
 )
 from generator.values import formats, library
-from generator.values.composer import SERIAL, Composer, Draft, Part, Piece
+from generator.values.composer import SERIAL, Composer, ComposerBuilder, Piece, TemplatePart
 from generator.values.minter import Guide, Styles
 from generator.values.naming import Name, title_gender, tokens_of
 from generator.values.parts import DOMAINS, Parts, in_case_of
@@ -92,14 +92,14 @@ class _Writer:
     """Has a method for each `Role`, which turns a source value into the pieces of a template."""
 
     def __init__(self, roster: Roster, texts: list[str]) -> None:
-        self.roster, self.draft = roster, Draft()
+        self.roster, self.draft = roster, ComposerBuilder()
         self.parts = Parts(self.draft, texts, ())
         self.fields: set[int] = set()
-        self._made: dict[object, Part] = {}
+        self._made: dict[object, TemplatePart] = {}
         self._counts = Counter(word for text in texts for word in set(re.findall(r"[^\W\d_]+", text)))
         self._common = max(3, len(texts) / 50)
 
-    def _field(self, field: int, *changes: Callable[[str], str]) -> Part:
+    def _field(self, field: int, *changes: Callable[[str], str]) -> TemplatePart:
         """The person's word for a field, changed so."""
         if (name := (field, changes)) not in self._made:
             words = self.roster.words(field)
@@ -109,13 +109,13 @@ class _Writer:
             self.fields.add(field)
         return self._made[name]
 
-    def _name(self, field: int, example: str) -> Part:
+    def _name(self, field: int, example: str) -> TemplatePart:
         if len(example) == 1 and example.isupper():
             return self._field(field, _initial)
         case = in_case_of(example)
         return self._field(field) if case is str.capitalize else self._field(field, case)
 
-    def _anyone(self, field: int, example: str) -> Part:
+    def _anyone(self, field: int, example: str) -> TemplatePart:
         """For a list of names, which has more of them than a person."""
         return self._name(field, example)._replace(field=ANY)
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from generator.values.composer import Composer, Draft
+from generator.values.composer import Composer, ComposerBuilder
 from generator.values.minter import Guide, Styles
 from generator.values.parts import Parts
 
@@ -15,7 +15,7 @@ _REGION = re.compile(r"(?:[A-Z]{1,2}-)?(?:\d\d(?=.{2})|[A-Za-z]{1,2}(?=.{3}))|")
 
 def postal_codes(values: pa.Array, salt: str, places: Guide | None, groups: np.ndarray | None) -> Composer:
     """`groups` has each value's group among the `places`. Codes may repeat, and none is the source's."""
-    draft, texts = Draft(), [text or "" for text in values.to_pylist()]
+    draft, texts = ComposerBuilder(), [text or "" for text in values.to_pylist()]
     parts, templates = Parts(draft, texts, ()), []
     for text in texts:
         region = _REGION.findall(text)[0]

@@ -16,7 +16,7 @@ import pyarrow as pa
 from generator.arrays import array_of, unwrap, wrap
 from generator.ordering import distinct
 from generator.values import formats, library
-from generator.values.composer import Composer, Draft, Part, Piece
+from generator.values.composer import Composer, ComposerBuilder, Piece, TemplatePart
 from generator.values.minter import Styles
 from generator.values.naming import MARKS
 from generator.values.parts import TYPED, TYPES, Parts
@@ -66,7 +66,7 @@ def prose(
     chosen = composed[:: 1 + int(lengths[composed].sum()) // _MOST_CHARACTERS]
     texts = values.take(wrap(chosen)).to_pylist()
 
-    draft, of_look = Draft(), np.zeros(len(values), np.int32)
+    draft, of_look = ComposerBuilder(), np.zeros(len(values), np.int32)
     tokens = _tokens(texts)
     encoded = array_of([word.lower() for word in tokens.words]).dictionary_encode()
     parts = Parts(draft, texts, set(encoded.dictionary.to_pylist()))
@@ -220,8 +220,8 @@ def _pools(
     after: np.ndarray,
     text: np.ndarray,
     varied: np.ndarray,
-    draft: Draft,
-) -> Iterator[Part | str]:
+    draft: ComposerBuilder,
+) -> Iterator[TemplatePart | str]:
     """Each phrase's pool: those of about its length between the same words, or else in a like place.
 
     `varied` are the texts that have a minted part.
@@ -238,7 +238,7 @@ def _pools(
     pool[fixed] = pool.max(initial=0) + 1 + _pooled([context[fixed] for context in contexts[3:]])
 
     order = np.lexsort((same, pool))
-    made: dict[int, Part | str] = {}
+    made: dict[int, TemplatePart | str] = {}
     for members in np.split(order, np.flatnonzero(np.diff(pool[order])) + 1) if phrases else ():
         # Sorted, so that a pool's order says nothing of the texts that its phrases came from.
         words = sorted(phrases[member] for member in members.tolist())
@@ -261,7 +261,7 @@ def urls(values: pa.Array, unique: bool, salt: str) -> Composer:
     texts = values.take(wrap(np.arange(0, len(values), 1 + len(values) // 5000))).to_pylist()
     words = [set(re.findall(r"[^\W\d_]+", text.lower())) for text in texts]
     every, counts = np.unique([word for some in words for word in some], return_counts=True)
-    shared, draft = set(every[counts >= max(3, len(texts) / 50)].tolist()), Draft()
+    shared, draft = set(every[counts >= max(3, len(texts) / 50)].tolist()), ComposerBuilder()
     parts = Parts(draft, texts, set(every.tolist()))
     made = [
         draft.template(parts.url(t, True, shared, unique))

@@ -23,7 +23,7 @@ SHARE, WEIGHT, COUNT = range(3)
 _AHEAD = 2
 
 
-class Donors(NamedTuple):
+class SourceRows(NamedTuple):
     """The source rows, in the order of the tree's nodes."""
 
     #: What a donor adds to a new row's prediction, or NaN if it passes on its own value.
@@ -70,7 +70,7 @@ class NewRows(NamedTuple):
 @kernel
 def draw(
     nodes: np.ndarray,
-    donors: Donors,
+    donors: SourceRows,
     scale: Scale,
     predictor: Predictor,
     new: NewRows,

@@ -22,7 +22,7 @@ from generator.model.table_model import TableModel
 from generator.rows.blending.companions import companions
 from generator.rows.blending.conflicts import Conflicts
 from generator.rows.blending.coupling import Coupling
-from generator.rows.neighbours.graph import Graph, balanced_partners, plain_partners, split_by
+from generator.rows.neighbours.graph import NeighbourGraph, balanced_partners, plain_partners, split_by
 from generator.rules.dependency import joint_codes
 
 
@@ -49,7 +49,7 @@ class Pairing(ABC):
         """A partner's weight is at most one part in 2 to the power of `nearness`."""
 
     @staticmethod
-    def partners_in(graph: Graph, threads: int | None = None) -> np.ndarray:
+    def partners_in(graph: NeighbourGraph, threads: int | None = None) -> np.ndarray:
         """The edges that blending runs along, with a line for each base."""
         return balanced_partners(graph, threads)
 
@@ -99,7 +99,7 @@ class Textbook(Balanced):
             self.names, self.groups = rest, [rest, *self.majorities]
 
     @staticmethod
-    def partners_in(graph: Graph, threads: int | None = None) -> np.ndarray:
+    def partners_in(graph: NeighbourGraph, threads: int | None = None) -> np.ndarray:
         return plain_partners(graph)
 
     def draw(self, seed: int, first: int, base: np.ndarray) -> Iterator[Donors]:
@@ -198,7 +198,7 @@ class Independent(Pairing):
             self.starts[rows], self.sizes[rows] = start, len(rows)
 
     @staticmethod
-    def partners_in(graph: Graph, threads: int | None = None) -> np.ndarray:
+    def partners_in(graph: NeighbourGraph, threads: int | None = None) -> np.ndarray:
         return np.arange(len(graph.twins), dtype=np.uint32)[:, None]
 
     def draw(self, seed: int, first: int, base: np.ndarray) -> Iterator[Donors]:

@@ -21,7 +21,7 @@ from generator.options.applicability import SCOPE, WHOLE_DATABASE
 from generator.options.base import MOST_ROWS
 from generator.options.rows import RowOptions
 from generator.rows.blending.blender import blender
-from generator.rows.database.skeleton import Skeleton
+from generator.rows.database.skeleton import GrownSkeleton
 from generator.rows.database.totals import totals
 from generator.schema import Schema
 from generator.values.numbering import Sequence
@@ -43,7 +43,7 @@ def asked_scale(options: RowOptions, schema: Schema | None = None) -> float:
 
 
 def grown_tables(model: DatabaseModel, options: RowOptions) -> dict[str, "GrownRows"]:
-    skeleton = Skeleton(model, asked_scale(options, model.schema))
+    skeleton = GrownSkeleton(model, asked_scale(options, model.schema))
     tables: dict[str, GrownRows] = {}
     tables |= {name: GrownRows(skeleton, name, options, tables) for name in model.tables}
     for table in tables.values():
@@ -63,7 +63,7 @@ class GrownRows:
     sorted_by = None
 
     def __init__(
-        self, skeleton: Skeleton, name: str, options: RowOptions, tables: dict[str, "GrownRows"]
+        self, skeleton: GrownSkeleton, name: str, options: RowOptions, tables: dict[str, "GrownRows"]
     ) -> None:
         """`tables` is to hold all tables of the database, whose columns mint the values that links carry."""
         self.skeleton, self.name, self.seed, self.tables = skeleton, name, options.seed, tables

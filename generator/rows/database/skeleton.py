@@ -25,7 +25,7 @@ class Route(NamedTuple):
     lines: np.ndarray
 
 
-class Skeleton:
+class GrownSkeleton:
     """A copy is a source row and a pass. Arrays of copies have those as their two lines."""
 
     def __init__(self, model: DatabaseModel, scale: float) -> None:

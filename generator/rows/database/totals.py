@@ -8,10 +8,10 @@ from generator.columns.measure import Measure
 from generator.errors import HundredfoldError
 from generator.learning.database.aggregates import aggregated
 from generator.learning.database.running_totals import as_ticks
-from generator.rows.database.skeleton import Skeleton
+from generator.rows.database.skeleton import GrownSkeleton
 
 
-def totals(skeleton: Skeleton, table: str, name: str) -> np.ndarray:
+def totals(skeleton: GrownSkeleton, table: str, name: str) -> np.ndarray:
     """Each row's ticks. A null stays, as does the value of a row without children."""
     own = skeleton.model.tables[table]
     assert own.model

@@ -19,19 +19,19 @@ _ROUNDS = 60
 _PART_ROWS = 2**17
 
 
-class Graph(NamedTuple):
+class NeighbourGraph(NamedTuple):
     #: For each row, the first row that stands at the same point.
     twins: np.ndarray
     #: For each such first row, the nearest others in its class; -1 where there are none.
     neighbours: np.ndarray
 
 
-def find_graph(space: Space, classes: np.ndarray, search: Search, threads: int | None) -> Graph:
+def find_graph(space: Space, classes: np.ndarray, search: Search, threads: int | None) -> NeighbourGraph:
     """Search within each class, leaving out class -1."""
     twins = np.arange(len(classes), dtype=np.int32)
     neighbours = np.full((len(classes), search.k), -1, np.int32)
     if not search.k:
-        return Graph(twins, neighbours)
+        return NeighbourGraph(twins, neighbours)
     if search.merges_twins:
         points = joint_codes([classes + 1, *space.points.astype(np.int64)])
         twins = twins[np.unique(points, return_index=True)[1]][points]
@@ -39,7 +39,7 @@ def find_graph(space: Space, classes: np.ndarray, search: Search, threads: int |
     for rows in split_by(searched, classes):
         found = nearest(space.of(rows), search, threads)
         neighbours[rows] = np.where(found < 0, -1, rows[found])
-    return Graph(twins, neighbours)
+    return NeighbourGraph(twins, neighbours)
 
 
 def split_by(rows: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
@@ -48,7 +48,7 @@ def split_by(rows: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
     return np.split(rows, np.flatnonzero(np.diff(classes[rows])) + 1)
 
 
-def plain_partners(graph: Graph) -> np.ndarray:
+def plain_partners(graph: NeighbourGraph) -> np.ndarray:
     """Each neighbour equally often, as in the textbook. A row with none is its own partner."""
     rows, k = graph.neighbours.shape
     known = (graph.neighbours >= 0).sum(1, keepdims=True)
@@ -58,7 +58,7 @@ def plain_partners(graph: Graph) -> np.ndarray:
     ).astype(np.uint32)
 
 
-def balanced_partners(graph: Graph, threads: int | None = None) -> np.ndarray:
+def balanced_partners(graph: NeighbourGraph, threads: int | None = None) -> np.ndarray:
     """Symmetric edges, weighted so that every row is a partner as often as it is a base."""
     rows, k = graph.neighbours.shape
     sizes = np.bincount(graph.twins, minlength=rows)
