@@ -2,7 +2,6 @@ import bz2
 import io
 import lzma
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -212,10 +211,10 @@ def test_errors_hide_passwords(url):
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
-def test_a_database_file_asks_for_a_url(tmp_path, engine):
-    with Database.at(url := f"{engine}:///{tmp_path}/shop").connect() as connection:
+def test_a_database_file_asks_for_a_table(tmp_path, engine):
+    with Database.at(f"{engine}:///{tmp_path}/shop").connect() as connection:
         connection.execute("CREATE TABLE t (n int)")
-    with pytest.raises(HundredfoldError, match=re.escape(url)):
+    with pytest.raises(HundredfoldError, match=r"is a database.*--source-table"):
         read(tmp_path / "shop")
 
 
