@@ -26,6 +26,12 @@ _PERSONAL = names.words(
     "email mail phone mobile address street birth birthday dob ssn password surname salary"
 )
 _AUDIT = names.words("update updated modified created inserted loaded")
+# The tables in which Rails, Flyway, Liquibase, Alembic and other migration tools keep their state.
+_BOOKKEEPING = re.compile(
+    r"(?i)(migrations?_?(history|lock)|schema_history|databasechangelog(lock)?|ar_internal_metadata"
+    r"|sequelizemeta|alembic_version|goose_db_version|(^|[._])schema_(versions?|migrations)"
+    r"|(django|prisma|knex|sqlx|drizzle)_migrations)$"
+)
 _PERSONS_NAME = r"(first|last|full|user|contact|manager|owner|head|person|customer|employee)name$"
 _EMAIL = r"\S+@\S+\.\w+"
 _FULL_NAME = r"\p{Lu}[\pL'.-]*,?( \p{Lu}[\pL'.-]*){1,2}"
@@ -48,7 +54,13 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
     def stuck_keys(table: Table, keys: Iterable[Columns] = ()) -> list[Columns]:
         linked = {c: False for k in schema.links_from(table.name) for c in k.columns}
         linked |= {c: True for k in schema.links_from(table.name) if k.parent in reasons for c in k.columns}
-        return [key for key in keys or table.keys if not _has_growing_part(key, linked, profiles[table.name])]
+        # Beside a stated key, one that was only found is no reason to invent labels, such as statuses.
+        chance = table.found if set(table.keys) - set(table.found) else ()
+        return [
+            key
+            for key in keys or table.keys
+            if not _has_growing_part(key, linked, profiles[table.name], len(key) == 1 or key not in chance)
+        ]
 
     def obstacle(table: Table) -> Columns | None:
         """A key that was only found gives way to a growing parent, to another key or to the user."""
@@ -106,10 +118,11 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
     return replace(schema, tables=tuple(map(decided, schema.tables)))
 
 
-def _has_growing_part(key: Columns, linked: Mapping[str, bool], columns: Profiles) -> bool:
+def _has_growing_part(key: Columns, linked: Mapping[str, bool], columns: Profiles, by_label: bool) -> bool:
     """Whether a key holds a link to a growing table, or an identifier of its own that can be minted.
 
-    `linked` says for each column of a link whether its parent grows.
+    `linked` says for each column of a link whether its parent grows. With `by_label`, the key's first
+    column that is no time counts as an identifier, whatever its name.
     """
     timeless = [
         name
@@ -119,7 +132,7 @@ def _has_growing_part(key: Columns, linked: Mapping[str, bool], columns: Profile
     ]
     own = [name for name in timeless if name not in linked]
     return any(linked.get(name) for name in key) or any(
-        n == timeless[0] or names.is_identifier(n) for n in own
+        (by_label and n == timeless[0]) or names.is_identifier(n) for n in own
     )
 
 
@@ -129,6 +142,8 @@ def _as_lookup(table: Table, schema: Schema, columns: Profiles) -> tuple[bool, s
     structural = {*table.primary_key, *(name for link in links for name in link.columns)}
     described = [column for column in columns.values() if column.name not in structural and column.present]
     noun = "".join(names.table_words(table.name)[-1:])
+    if _BOOKKEEPING.search(table.name):
+        return True, "a migration tool keeps it"
     if personal := next((c.name for c in described if _is_personal(c)), None):
         return False, f"{personal} may be personal"
     if noun in _LOOKUPS and table.source_rows <= _MOST_NAMED_ROWS:

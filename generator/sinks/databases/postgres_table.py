@@ -75,7 +75,7 @@ JOIN pg_sequence ON seqrelid IN (
   AND (refobjid, refobjsubid) = (attrelid, attnum))
 WHERE attrelid IN (SELECT $1::regclass UNION SELECT relid FROM pg_partition_ancestors($1::regclass))
 """
-_HEIRS = """
+_INHERITING = """
 SELECT oid::regclass::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
 WHERE inhparent = $1::regclass AND NOT relispartition
 """
@@ -182,10 +182,10 @@ class PostgresTable(ExistingTable):
         advance_sequences(self.connection, self.name, numbers, self.staging)
 
     def _truncate(self) -> None:
-        for (heir,) in self._asked(_HEIRS):
-            if self.rows(f"SELECT 1 FROM {heir} LIMIT 1"):
+        for (child,) in self._asked(_INHERITING):
+            if self.rows(f"SELECT 1 FROM {child} LIMIT 1"):
                 raise self.refusal(
-                    f"the table {heir} inherits from it and holds rows. Empty that table first."
+                    f"the table {child} inherits from it and holds rows. Empty that table first."
                 )
         self.connection.execute(f"TRUNCATE {self.name}")
 

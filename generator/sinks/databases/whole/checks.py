@@ -72,6 +72,16 @@ class Check:
             if choices := _choices(node):
                 listed = [choice.transform(portable) for choice in choices]
                 return exp.In(this=node.this.transform(portable), expressions=listed)
+            if isinstance(node, exp.RegexpLike | exp.RegexpILike):
+                blind = self._ignores_case or isinstance(node, exp.RegexpILike)
+                pattern = exp.Literal.string("(?i)" * blind + node.expression.find(exp.Literal).this)
+                text = node.this.transform(portable)
+                if engine == "mysql":
+                    # MariaDB has the operator, and no REGEXP_LIKE.
+                    return exp.paren(exp.var(f"{text.sql(engine)} REGEXP {pattern.sql(engine)}"))
+                return exp.RegexpLike(this=text, expression=pattern)
+            if isinstance(node, exp.Like) and self._ignores_case:
+                return exp.ILike(**node.args).transform(portable)
             return node
 
         return str(self.tree.transform(portable).sql(engine))

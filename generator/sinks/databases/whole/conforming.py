@@ -115,6 +115,8 @@ def _fitted(array: pa.Array, limits: Limits) -> pa.Array:
         array = pc.add_checked(array.cast(pa.int64()), limits.offset)
     if column.length and (is_text(array.type) or pa.types.is_integer(array.type)):
         return _shortened(array.cast(pa.string()), limits.length or column.length, limits.is_key)
+    if limits.is_key and column.bits and is_text(array.type):
+        array = array.cast(pa.int64())
     if column.base == "tsvector" and is_text(array.type):
         return _as_search_vectors(array.cast(pa.string()))
     if not is_number(array.type):

@@ -42,6 +42,29 @@ def widened(column: DeclaredColumn, needed: int) -> DeclaredColumn:
     return replace(column, type=kind, base=kind)
 
 
+def typed_as_parents(
+    links: Sequence[Link], columns: Mapping[Place, DeclaredColumn]
+) -> dict[Place, DeclaredColumn]:
+    """The columns of links that must take their keys' types, since no engine but SQLite links unlike types.
+
+    Integers of two widths are left to be widened, and text of two lengths may stay.
+    """
+    keys = {
+        (link.child, own): (link.parent, theirs)
+        for link in links
+        for own, theirs in zip(link.columns, link.key, strict=True)
+    }
+    retyped = {}
+    for place in keys:
+        chain = [place]
+        while chain[-1] in keys and keys[chain[-1]] not in chain:
+            chain.append(keys[chain[-1]])
+        own, key = columns[place], columns[chain[-1]]
+        if not (own.base == key.base or (own.bits and key.bits) or (own.length and key.length)):
+            retyped[place] = replace(own, type=key.type, base=key.base)
+    return retyped
+
+
 def carried_keys(blueprint: Blueprint, name: str) -> list[Columns]:
     """A table's keys. Those found from the values count only where the source could declare none."""
     table, referred = blueprint.schema[name], {k.key for k in carried_links(blueprint)[0] if k.parent == name}

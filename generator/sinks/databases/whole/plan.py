@@ -1,7 +1,7 @@
 """What a whole database's load will do to its target, with all that can be refused before writing."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any
@@ -17,8 +17,17 @@ from generator.schema.definition import (
     TooNarrow,
 )
 from generator.sinks.databases.types import identifier
+from generator.sinks.databases.whole.appending import Ask, refuse_taken_keys
 from generator.sinks.databases.whole.conforming import ConformingRows, Limits
-from generator.sinks.databases.whole.keys import families, limited, parents_first, widened
+from generator.sinks.databases.whole.keys import (
+    carried_keys,
+    carried_links,
+    families,
+    limited,
+    parents_first,
+    typed_as_parents,
+    widened,
+)
 from generator.sinks.databases.whole.translation import (
     Translation,
     table_sql,
@@ -29,8 +38,6 @@ from generator.sinks.rows import Rows
 _MOST_NAMED = 12
 # Raised when a ledger's lines change their meaning, so that no load resumes from such a ledger.
 _LEDGER_FORMAT = 2
-#: Gives a query's first row in the target, or None.
-Ask = Callable[[str], Any]
 
 
 @dataclass
@@ -41,6 +48,8 @@ class Plan:
     statements: list[Statement] = field(default_factory=list)
     #: Whether the tables' own rows are to go.
     replacing: bool = False
+    #: Whether the schema is a translation, which has only the CHECKs that the rows are held to.
+    translated: bool = False
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -82,6 +91,8 @@ def creation(tables: Mapping[str, Rows], blueprint: Blueprint, engine: str) -> P
         for name, rows in tables.items()
     }
     columns = _columns(tables, declared)
+    if not own:
+        columns |= typed_as_parents(carried_links(blueprint)[0], columns)
     for place, column in _wider(blueprint, columns, linked_alike=not own).items():
         if column.room != columns[place].room and (own or source):
             notices.append(f"{'.'.join(place)} is widened from {columns[place].type} to {column.type}.")
@@ -93,7 +104,7 @@ def creation(tables: Mapping[str, Rows], blueprint: Blueprint, engine: str) -> P
     plan.notices = notices
     if not own:
         translation = Translation(plan.tables, blueprint, engine)
-        plan.statements = list(translation.statements())
+        plan.statements, plan.translated = list(translation.statements()), True
         plan.notices += [f"Not carried over: {', '.join(translation.lost)}."] * bool(translation.lost)
     if source and source.failure:
         plan.notices.append(f"Only part of the schema is carried over, since {source.failure}.")
@@ -165,6 +176,13 @@ def _filling(
             raise TooNarrow(place, columns[place], needed + offsets.get(place, 0), {p: r for p, _, r in keys})
     plan = Plan(_conforming(tables, blueprint, declared, columns, engine, offsets))
     plan.replacing = bool(filled) and if_exists == "replace"
+    for name in (name for name in filled if name in tables and if_exists == "append"):
+        unmoved = [
+            tuple(columns[name, column].name for column in key)
+            for key in carried_keys(blueprint, name)
+            if all((name, column) in columns and not offsets.get((name, column)) for column in key)
+        ]
+        refuse_taken_keys(name, plan.tables[name], unmoved, engine, ask)
     if kept := [name for name in declared if name not in tables]:
         plan.notices.append(f"These tables don't grow, and keep the rows that they have: {_listed(kept)}.")
     return plan

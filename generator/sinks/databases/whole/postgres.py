@@ -116,8 +116,7 @@ class PostgresTransfer(PostgresFilling):
             if hidden in homes and kind in catalogue.RELATIONS:
                 execute(f"ALTER {kind} {name} SET SCHEMA {quoted(homes[hidden])}")
                 views += [quoted(homes[hidden], name_parts(name)[-1])] * (kind == "materialized view")
-        refreshes = [Statement("after", "rows of", v, f"REFRESH MATERIALIZED VIEW {v}") for v in views]
-        self._optional(self._plan.at("after") + refreshes)
+        self._optional(self._plan.at("after") + list(map(_refresh, views)))
         for rows in self._plan.tables.values():
             for sequence, kind in self._rows(catalogue.NARROW_SEQUENCES, self.name(rows)):
                 execute(f"ALTER SEQUENCE {sequence} AS {kind}")
@@ -132,6 +131,8 @@ class PostgresTransfer(PostgresFilling):
         execute("SET CONSTRAINTS ALL IMMEDIATE")
         for sql in restoring:
             execute(sql)
+        views = self._rows(catalogue.MATERIALIZED, [self.name(rows) for rows in tables.values()])
+        self._optional([_refresh(view) for (view,) in views])
         for rows in tables.values():
             self._advance_sequences(rows)
 
@@ -181,3 +182,7 @@ class PostgresTransfer(PostgresFilling):
             *_, home, own = "public", *self._plan.tables[name].table.parts
             return quoted(self._homes[home], own)
         return f"{HOME}.rows_{self._plan.digest}_{list(self._plan.tables).index(name)}"
+
+
+def _refresh(view: str) -> Statement:
+    return Statement("after", "rows of", view, f"REFRESH MATERIALIZED VIEW {view}")

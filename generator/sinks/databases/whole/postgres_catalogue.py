@@ -48,8 +48,19 @@ JOIN pg_depend ON classid = f.tableoid AND objid = f.oid AND refclassid = 'pg_cl
 JOIN pg_sequence ON seqrelid = refobjid JOIN pg_type t ON t.oid = seqtypid
 WHERE adrelid = $1::regclass AND atttypid IN ('int4'::regtype, 'int8'::regtype) AND typlen < attlen
 """
-#: For the tables $1 and their partitions and heirs, the SQL that suspends and restores each foreign key
-#: from or to them, and each of their triggers and rules.
+#: The materialized views that read the tables $1, also by way of other views. Each follows those it reads.
+MATERIALIZED = """
+WITH RECURSIVE readers(id, path) AS (
+  SELECT unnest($1::text[])::regclass::oid, '{}'::oid[]
+  UNION SELECT ev_class, path || id FROM readers
+  JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = id
+  JOIN pg_rewrite r ON (classid, objid) = (r.tableoid, r.oid)
+  WHERE ev_type = '1' AND ev_class <> ALL(path || id))
+SELECT id::regclass::text FROM readers JOIN pg_class c ON c.oid = id WHERE relkind = 'm'
+GROUP BY id ORDER BY max(cardinality(path)), 1
+"""
+#: For the tables $1, their partitions and the tables that inherit from them, the SQL that suspends and
+#: restores each foreign key from or to them, and each of their triggers and rules.
 SUSPENDED = """
 WITH RECURSIVE tables(oid) AS (
   SELECT unnest($1::text[])::regclass::oid

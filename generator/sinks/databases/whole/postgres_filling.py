@@ -20,7 +20,7 @@ from generator.sinks.databases.staging import BATCH_BYTES, Advance
 from generator.sinks.databases.types import held_as
 from generator.sinks.databases.whole import postgres_catalogue as catalogue
 from generator.sinks.databases.whole.plan import Plan
-from generator.sinks.databases.whole.postgres_checks import PLACE, UNCHECKED, left_to_server, mend
+from generator.sinks.databases.whole.postgres_checks import PLACE, UNCHECKED, Group, left_to_server, mend
 from generator.sinks.databases.whole.transfer import StagedTransfer, Step
 
 #: The schema of the ledger and of the staging tables.
@@ -106,7 +106,7 @@ class PostgresFilling(StagedTransfer):
             return
         connection.execute(f"{table.create(HOME, keys=False, kind='TEMP TABLE')} ON COMMIT DROP")
         send(connection, f"pg_temp.{HOME}", rows, batches, advance, freeze=True)
-        if not (groups := left_to_server(rows)):
+        if not (groups := self._left_to_server(name)):
             PostgresTable(connection, table, self._staged(name), f"pg_temp.{HOME}").insert()
             return
         selected = f"SELECT {table.listed()} FROM"
@@ -122,7 +122,10 @@ class PostgresFilling(StagedTransfer):
     def _goes_directly(self, name: str) -> bool:
         rows = self._plan.tables[name]
         is_binary = all(map(_is_sent_as, rows.schema.types, (column.base for column in rows.columns)))
-        return is_binary and not left_to_server(rows)
+        return is_binary and not self._left_to_server(name)
+
+    def _left_to_server(self, name: str) -> list[Group]:
+        return [] if self._plan.translated else left_to_server(self._plan.tables[name])
 
     def _frozen(self, name: str, steps: list[Step]) -> list[Step]:
         """The steps, with the first ones joined so that their rows can be frozen as they are written.

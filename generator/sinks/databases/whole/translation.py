@@ -166,6 +166,8 @@ class Translation:
                 words.append(f"DEFAULT ({default})")
             else:
                 self.lost.append(f"the default of {table}.{column.name}")
+        elif column.counts:
+            self.lost.append(f"the counter of {table}.{column.name}")
         return " ".join(words)
 
     def _view(self, view: Statement) -> Statement | None:

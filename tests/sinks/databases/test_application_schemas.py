@@ -1,0 +1,60 @@
+"""What ordinary applications declare: enums, patterns, keys of text, and a migration tool's own table."""
+
+import pytest
+
+import generator
+from generator.errors import HundredfoldError
+from tests.sinks.databases.clubs import ENGINES, ask, empty
+
+_SHOP = """
+CREATE TYPE state AS ENUM ('new', 'paid', 'void');
+CREATE TABLE customers (id uuid PRIMARY KEY, token bytea UNIQUE, region text CHECK (region ~* '^[ns]\\w+$'));
+CREATE TABLE orders (id int PRIMARY KEY, customer_id uuid REFERENCES customers, state state, placed date);
+CREATE TABLE flyway_schema_history (installed_rank int PRIMARY KEY, installed_on timestamp);
+INSERT INTO customers SELECT md5(n::text)::uuid, NULL, (ARRAY['North', 'south'])[n % 2 + 1]
+  FROM generate_series(0, 59) n;
+INSERT INTO orders SELECT n, md5((n * n % 59)::text)::uuid, (enum_range(NULL::state))[n % 3 + 1],
+  date '2024-01-01' + n / 2 FROM generate_series(1, 400) n;
+INSERT INTO flyway_schema_history SELECT n, date '2024-01-01' + n FROM generate_series(1, 5) n;
+CREATE VIEW paid AS SELECT * FROM orders WHERE state = 'paid';
+CREATE MATERIALIZED VIEW sales AS SELECT count(*) FROM paid
+"""
+
+
+@pytest.fixture(scope="module")
+def shop():
+    ask(source := empty("postgres", None), _SHOP)
+    return generator.fit(source)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_labels_and_migrations_stay_and_an_append_with_taken_keys_is_refused(shop, engine, tmp_path):
+    shop.write(target := empty(engine, tmp_path), scale=2)
+    assert sorted(ask(target, "SELECT DISTINCT state FROM orders")) == [("new",), ("paid",), ("void",)]
+    assert ask(target, "SELECT count(*) FROM flyway_schema_history") == [(5,)]
+    with pytest.raises(HundredfoldError, match=r"customers already has .* \(id\)\. Nothing was written"):
+        shop.write(target, scale=2, if_exists="append")
+    shop.write(target, scale=2, seed=1, if_exists="append")
+    assert ask(target, "SELECT count(*) FROM customers") == [(240,)]
+    if engine == "postgres":
+        assert ask(target, "TABLE sales") == ask(target, "SELECT count(*) FROM paid")
+    if engine != "sqlite":
+        with pytest.raises(HundredfoldError, match=r"(?i)check|constraint"):
+            ask(target, "UPDATE customers SET region = 'West'")
+
+
+@pytest.mark.parametrize("engine", ["postgres", "mysql", "duckdb"])
+def test_sqlites_loose_links_and_own_checks_reach_a_stricter_engine(engine, tmp_path):
+    numbers = "WITH RECURSIVE s(n) AS (SELECT 1 UNION SELECT n + 1 FROM s WHERE n < 50)"
+    ask(
+        source := empty("sqlite", tmp_path),
+        "CREATE TABLE users (id INTEGER PRIMARY KEY,"
+        " tier TEXT CHECK (tier LIKE 'g%') CHECK (typeof(`tier`) = 'text'))",
+        "CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id TEXT REFERENCES users)",
+        "CREATE TABLE unused (user_id REFERENCES users)",
+        f"{numbers} INSERT INTO users SELECT n, iif(n % 2, 'Gold', 'green') FROM s",
+        "INSERT INTO orders SELECT id, id / 2 + 1 FROM users",
+    )
+    generator.fit(source).write(target := empty(engine, tmp_path), scale=2)
+    assert ask(target, "SELECT count(*) FROM orders JOIN users u ON u.id = user_id") == [(100,)]
+    assert sorted(ask(target, "SELECT DISTINCT tier FROM users")) == [("Gold",), ("green",)]
