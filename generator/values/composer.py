@@ -110,11 +110,9 @@ class Composer(Minter, form="composer"):
         limits = _writable(self.taken), self.longest, self.limited
         people = self.people.choose(request) if self.people else _NOBODY
         seeds = hashed(stream(request.key, self.salt), request.serials)
-        rows = seeds, self.styles.of(request), request.serials
-        room = int(1.05 * width * count) + LONGEST_WORD
-        return as_array(
-            written(count, room, lambda *out: prose.compose(templates, limits, people, *rows, *out))
-        )
+        given = templates, limits, (people, request.serials), seeds, self.styles.of(request)
+        room = int(1.05 * width * (count + 4 * min(count, prose.BLOCK))) + LONGEST_WORD
+        return as_array(written(count, room, lambda *out: prose.compose(*given, *out)))
 
 
 def _writable(array: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from generator.kernels.sinks.parquet import pack, packed_room
 from generator.options.output import COMPRESSIONS
+from generator.sinks.formats.parquet.dictionaries import dictionary_of
 from tests.sinks.folders import write
 from tests.sinks.tables import TableRows, every_type
 
@@ -114,3 +115,14 @@ def test_a_dictionary_of_any_values_comes_back(tmp_path, values):
     write(TableRows(pa.table(table)), tmp_path)
     back = pq.read_table(tmp_path, read_dictionary=list(table))
     assert back.to_pydict() == dict.fromkeys(table, plain.to_pylist())
+
+
+@pytest.mark.parametrize("distinct", [1, 900, 17_000])
+@pytest.mark.parametrize("kind", [pa.int32(), pa.int64(), pa.float64(), pa.decimal128(18, 0)], ids=str)
+def test_a_dictionary_of_numbers_holds_just_those_that_are_not_null(kind, distinct):
+    numbers = np.random.default_rng(0).permutation(3 * distinct).astype(np.int32) // 3 * -7
+    under_nulls = np.full(5, 99, np.int32)
+    column = pa.array(np.r_[under_nulls, numbers], mask=np.arange(5 + len(numbers)) < 5).cast(kind)[2:]
+    coded = dictionary_of(column)
+    assert coded.dictionary_decode() == column
+    assert len(coded.dictionary) == distinct

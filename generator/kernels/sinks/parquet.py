@@ -1,5 +1,6 @@
-"""Small integers in Parquet's hybrid of run lengths and bit packing, with packed runs alone.
+"""Dictionary codes for Parquet: finding those of numbers, and packing them.
 
+They are packed in the format's hybrid of run lengths and bit packing, with packed runs alone.
 A run is a byte that counts its groups, and the groups: eight values each, the first in the lowest bits.
 Looking for repeats would cost several times as much, and the page's compression finds them anyway.
 """
@@ -12,6 +13,30 @@ from generator.kernels.jit import kernel
 
 #: The most groups that one byte can count.
 _RUN_GROUPS = 63
+#: Odd, with its bits in no pattern, so that a product's high bits depend on all of a number's.
+_SCATTER = uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def number_distinct(values: np.ndarray, bits: int, codes: np.ndarray, firsts: np.ndarray) -> int:
+    """Give equal values the same code, note where each code first stands, and return how many there are.
+
+    The hash table has `2**bits` slots. `firsts` is shorter, and if the codes outgrow it this returns -1.
+    """
+    known, known_codes = np.zeros(1 << bits, values.dtype), np.full(1 << bits, -1, np.int32)
+    shift, mask, count = uint64(64 - bits), uint64((1 << bits) - 1), 0
+    for i in range(uint64(len(values))):
+        value = values[i]
+        slot = (uint64(value) ^ uint64(value) >> uint64(32)) * _SCATTER >> shift
+        while known_codes[slot] >= 0 and known[slot] != value:
+            slot = (slot + uint64(1)) & mask
+        if known_codes[slot] < 0:
+            if count == len(firsts):
+                return -1
+            known[slot], known_codes[slot], firsts[count] = value, count, i
+            count += 1
+        codes[i] = known_codes[slot]
+    return count
 
 
 def packed_room(count: int, width: int) -> int:

@@ -16,6 +16,16 @@ ANY, SERIAL, FIRST, LAST, MIDDLE, OTHER_FIRST, OTHER_LAST, TITLE, STREET, CITY, 
 SERIAL_WIDTH = 24
 #: The most bytes in one word.
 LONGEST_WORD = 255
+#: Values are drawn and tested so many at a time.
+BLOCK = 256
+#: One try at a row's value, whose text lies from `start` to `stop`.
+_DRAFT = np.dtype([("row", uint64), ("template", uint64), ("seed", uint64), ("start", "i8"), ("stop", "i8")])
+#: Each template's first part, the parts and the words' bytes.
+Templates = tuple[np.ndarray, np.ndarray, np.ndarray]
+#: A Bloom filter of values to avoid, the most characters in a value, and how many templates keep to both.
+Limits = tuple[np.ndarray, int, int]
+#: What `choose_words` wrote, and each row's serial number.
+Fields = tuple[np.ndarray, np.ndarray]
 _OWN_TRIES, _ANY_TRIES, _MOST_TRIES = 4, 24, 200
 #: Of a congruential generator, whose high bits are good and cost less than a hash.
 _MULTIPLIER = uint64(0xD1342543DE82EF95)
@@ -63,14 +73,12 @@ def _bits(digest: uint64, size: int) -> tuple[uint64, uint64]:
 
 
 @inlined
-def _is_refused(text: np.ndarray, start: int, stop: int, taken: np.ndarray, longest: int) -> bool:
-    """Whether the Bloom filter holds this string, or it has too many characters."""
+def _is_too_long(text: np.ndarray, start: int, stop: int, longest: int) -> bool:
+    """In characters."""
     characters = stop - start
-    if characters > longest:
-        for at in range(uint64(start), uint64(stop)):
-            characters -= text[at] & 0xC0 == 0x80
-    entry, bits = _mark(text, start, stop, len(taken))
-    return bool((taken[entry] & bits == bits) | (characters > longest))
+    for at in range(uint64(start), uint64(stop if characters > longest else start)):
+        characters -= text[at] & 0xC0 == 0x80
+    return characters > longest
 
 
 @inlined
@@ -84,53 +92,112 @@ def _shortened(text: np.ndarray, start: int, stop: int, longest: int) -> int:
     return cut if cut > start else stop
 
 
+@inlined
+def _draw(templates: Templates, fields: Fields, drafts: np.ndarray, out: np.ndarray, at: int) -> int:
+    """Write each draft's text from `at` on, and return where they end, or -1 if there is too little room."""
+    (firsts, parts, data), (people, serials) = templates, fields
+    one, full = uint64(1), len(out) - LONGEST_WORD - SLACK
+    for d in range(uint64(len(drafts))):
+        row, own, seed, drafts[d].start = drafts[d].row, drafts[d].template, drafts[d].seed, at
+        for k in range(uint64(firsts[own]), uint64(firsts[own + one])):
+            size, field = uint64(parts[k].size), uint64(parts[k].field)
+            if at > full:
+                return -1
+            if field == SERIAL:
+                at = _write_number(out, at, uint64(serials[row] + 1))
+                continue
+            if field == ANY:
+                seed = seed * _MULTIPLIER + one
+                index = below(seed, size)
+            else:
+                index = min(uint64(people[field, row]), size - one)
+            word = uint64(parts[k].start) + index * uint64(parts[k].stride)
+            at = append(out, at, data, np.int64(word) + 1, np.int64(data[word]))
+        drafts[d].seed, drafts[d].stop = seed, at
+    return at
+
+
+@inlined
+def _keep_refused(limits: Limits, tries: int, drafts: np.ndarray, text: np.ndarray) -> int:
+    """Move the drafts that break the limits to the front, and count them.
+
+    No branch waits for the Bloom filter, so many of its entries are on their way from memory at once.
+    """
+    (taken, longest, limited), count = limits, uint64(0)
+    for d in range(uint64(len(drafts))):
+        start, stop = drafts[d].start, drafts[d].stop
+        entry, bits = _mark(text, start, stop, len(taken))
+        is_refused = (taken[entry] & bits == bits) | _is_too_long(text, start, stop, longest)
+        drafts[count].row, drafts[count].seed = drafts[d].row, drafts[d].seed
+        drafts[count].template = own = drafts[d].template
+        count += uint64(is_refused & ((own < limited) | (tries > 0)))
+    return int(np.int64(count))
+
+
+@inlined
+def _in_order(text: np.ndarray, begin: int, end: int, starts: np.ndarray, stops: np.ndarray) -> int:
+    """Put some strings of `text[begin:end]` end to end from `begin` on, and change `starts` to match.
+
+    They go by way of the room past `end`. Returns where they end, or -1 if that room is too small.
+    """
+    at = spare = end + SLACK
+    if spare + (end - begin) + SLACK > len(text):
+        return -1
+    for k in range(len(starts)):
+        start, starts[k] = starts[k], begin + at - spare
+        at = append(text, at, text, start, stops[k] - start)
+    return int(append(text, begin, text, spare, at - spare))
+
+
 @kernel
 def compose(
-    templates: tuple[np.ndarray, np.ndarray, np.ndarray],
-    limits: tuple[np.ndarray, int, int],
-    people: np.ndarray,
+    templates: Templates,
+    limits: Limits,
+    fields: Fields,
     seeds: np.ndarray,
     template: np.ndarray,
-    serials: np.ndarray,
     offsets: np.ndarray,
     out: np.ndarray,
 ) -> int:
-    """Fill in one template per serial number, or return -1 if `out` has too little room.
+    """Fill in one template for each seed, and return the bytes used, or -1 if `out` has too little room.
 
-    `templates` holds each one's first part, the parts and the words' bytes. `people` is what
-    `choose_words` wrote. `limits` holds a Bloom filter of values to avoid, the most characters in a value,
-    and how many templates are subject to both. A value that breaks them is drawn again: from its own
-    template, then from any of those, then from the last of all.
+    A value that breaks the limits is drawn again: from its own template, then from any that is subject to
+    them, then from the last of all. A block's later drafts go after its first ones, and the accepted ones are
+    then put in order.
     """
-    (firsts, parts, data), (taken, longest, limited) = templates, limits
-    at, one, full = 0, uint64(1), len(out) - LONGEST_WORD - SLACK
-    for row in range(uint64(len(serials))):
-        offsets[row], own, seed, tries = at, uint64(template[row]), seeds[row], 0
-        while True:
-            for k in range(uint64(firsts[own]), uint64(firsts[own + one])):
-                size, field = uint64(parts[k].size), uint64(parts[k].field)
-                if at > full:
-                    return -1
-                if field == SERIAL:
-                    at = _write_number(out, at, uint64(serials[row] + 1))
-                    continue
-                if field == ANY:
-                    seed = seed * _MULTIPLIER + one
-                    index = below(seed, size)
-                else:
-                    index = min(uint64(people[field, row]), size - one)
-                word = uint64(parts[k].start) + index * uint64(parts[k].stride)
-                at = append(out, at, data, np.int64(word) + 1, np.int64(data[word]))
-            if not len(taken) or template[row] >= limited or tries == _MOST_TRIES:
-                break
-            start = int(offsets[row])
-            if tries > 2 * _OWN_TRIES:
-                at = _shortened(out, start, at, longest)
-            if not _is_refused(out, start, at, taken, longest):
-                break
-            at, seed, tries = start, mix(seed, uint64(tries)), tries + 1
-            if tries > _OWN_TRIES:
-                own = below(seed, uint64(limited)) if tries <= _ANY_TRIES else uint64(len(firsts) - 2)
+    (taken, longest, limited), last = limits, uint64(len(templates[0]) - 2)
+    drafts, starts, stops = np.empty(BLOCK, _DRAFT), np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int64)
+    at = 0
+    for first in range(0, len(seeds), BLOCK):
+        count = waiting = min(BLOCK, len(seeds) - first)
+        for d in range(count):
+            drafts[d].row, drafts[d].seed, drafts[d].template = (
+                first + d,
+                seeds[first + d],
+                template[first + d],
+            )
+        begin, tries = at, 0
+        while waiting:
+            at = _draw(templates, fields, drafts[:waiting], out, at)
+            if at < 0:
+                return -1
+            for d in range(waiting):
+                if 2 * _OWN_TRIES < tries < _MOST_TRIES:
+                    drafts[d].stop = _shortened(out, drafts[d].start, drafts[d].stop, longest)
+                place = drafts[d].row - uint64(first)
+                starts[place], stops[place] = drafts[d].start, drafts[d].stop
+            is_tested = len(taken) > 0 and tries < _MOST_TRIES
+            waiting = _keep_refused(limits, tries, drafts[:waiting], out) if is_tested else 0
+            for d in range(waiting):
+                drafts[d].seed = seed = mix(drafts[d].seed, uint64(tries))
+                if tries >= _OWN_TRIES:
+                    drafts[d].template = below(seed, uint64(limited)) if tries < _ANY_TRIES else last
+            tries += 1
+        if tries > 1:
+            at = _in_order(out, begin, at, starts[:count], stops)
+        if at < 0:
+            return -1
+        offsets[first : first + count] = starts[:count]
     return at
 
 

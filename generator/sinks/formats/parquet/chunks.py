@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from generator.arrays import flags, fresh, unwrap, wrap
 from generator.kernels.sinks.parquet import pack, packed_room
 from generator.sinks.formats.parquet import metadata as md
+from generator.sinks.formats.parquet.dictionaries import dictionary_of
 
 #: A page of codes then takes at most a megabyte, the usual limit.
 _PAGE_ROWS = 250_000
@@ -52,7 +53,7 @@ def written_chunks(batch: pa.RecordBatch, settings: dict[str, Any]) -> list[Chun
 
 def coded_chunks(batch: pa.RecordBatch, settings: dict[str, Any]) -> list[Chunk]:
     """A chunk in dictionary encoding for each column. pyarrow encodes the dictionaries, all in one call."""
-    columns = [*map(_coded, batch.columns)]
+    columns = [*map(dictionary_of, batch.columns)]
     lists = [
         pa.ListArray.from_arrays(wrap(np.array([0, len(c.dictionary)], np.int32)), c.dictionary)
         for c in columns
@@ -68,18 +69,6 @@ def coded_chunks(batch: pa.RecordBatch, settings: dict[str, Any]) -> list[Chunk]
         if field.name in measured and extremes and not extremes.nan_count:
             chunk.metadata.statistics = replace(extremes, null_count=column.null_count)
     return chunks
-
-
-def _coded(column: pa.Array) -> pa.DictionaryArray:
-    """With a dictionary that holds no value twice: pyarrow's reader would mistake its codes otherwise."""
-    if not pa.types.is_dictionary(column.type):
-        return column.dictionary_encode()
-    distinct = column.dictionary.dictionary_encode()
-    if len(distinct.dictionary) == len(distinct):
-        return column
-    return pa.DictionaryArray.from_arrays(
-        distinct.indices.take(column.indices), distinct.dictionary, safe=False
-    )
 
 
 def _coded_chunk(field: pa.Field, column: pa.DictionaryArray, dictionary: Chunk, codec: str) -> Chunk:
