@@ -10,15 +10,29 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 log = logging.getLogger(__name__)
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code with numba's runtime alone.
+
+    numba's own cache first sets up the whole compiler, which is a fifth of a small command's time.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the result on disk wherever a cache folder is writable."""
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     try:
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)  # type: ignore[attr-defined]
     except RuntimeError:
         log.debug("No writable cache folder for %s.", function.__name__)
     return compiled
