@@ -160,3 +160,16 @@ def test_a_table_and_a_database_are_not_compared(real):
         evaluate(real, {"a": real["orders"]})
     with pytest.raises(HundredfoldError, match="--link applies to a whole database"):
         evaluate(real["orders"], real["orders"], link=BUYER)
+
+
+def test_a_column_that_is_filled_where_its_parents_is_empty_may_differ_from_it():
+    def database(first_region):
+        regions = [f"Region {number % 7}" for number in range(40)]
+        buyers = np.arange(160) % 40
+        customers = {"customer_id": np.arange(40), "region": [first_region, *regions[1:]]}
+        orders = {"order_id": np.arange(160), "customer_id": buyers, "ship_to": np.take(regions, buyers)}
+        return {"customers": pa.table(customers), "orders": pa.table(orders)}
+
+    rule, moved = ("rules", "orders.ship_to = customers.region"), database("Region 3")
+    assert rule not in faults(evaluate(database(None), moved))
+    assert rule in faults(evaluate(database("Region 0"), moved))

@@ -56,9 +56,12 @@ def comparisons(
             first = _broken(test, left[0][:_FIRST_LOOK], right[0][:_FIRST_LOOK])
             if first.sum() <= 5 * _EXCEPTIONS * _FIRST_LOOK and _is_rule(test, left[0], right[0]):
                 real, made = (_broken(test, *sides) for sides in zip(left, right, strict=True))
+                # A value of its own where the ancestor has none shows that a row needn't repeat it.
+                lone = (path.rows[0] >= 0) & ~np.isnan(left[0]) & np.isnan(right[0]) & (sign == "=")
+                natural = (real.sum() + lone.sum()) / (len(real) + lone.sum())
                 if len(made):
                     rule = f"{name}.{a} {sign} {path.label}.{b}"
-                    yield audited(rule, real.mean(), made.mean(), len(made[:draws]), in_runs=bool(draws))
+                    yield audited(rule, natural, made.mean(), len(made[:draws]), in_runs=bool(draws))
                 break
 
 
