@@ -1,5 +1,6 @@
 """Where an evaluation begins: the source decides whether a table or a database is judged."""
 
+import logging
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -30,6 +31,13 @@ from generator.schema.sources import open_sources
 from generator.source import read, read_pieces
 from generator.source.applicable import refuse_inapplicable
 from generator.source.connections import Database
+from generator.source.outputs import is_output
+
+log = logging.getLogger(__name__)
+
+# A source this many times the size of its output may be the output.
+_LARGER = 2
+_ORDER = "If they are the wrong way round, give the real data first."
 
 
 def evaluate(source: Any, output: Any, **options: Any) -> Report:
@@ -45,6 +53,9 @@ def evaluate(source: Any, output: Any, **options: Any) -> Report:
     refuse_inapplicable(reading, *(real for real in (source, holdout) if real is not None), spared=spared)
     queries = workload.read_queries(chosen.queries, reading.encoding) if chosen.queries else []
     source, output = _readable_twice(source), _readable_twice(output)
+    is_swapped = is_output(source) and not is_output(output)
+    if is_swapped:
+        log.warning("The source is a folder that Hundredfold wrote, and the output isn't. %s", _ORDER)
     is_whole = is_whole_database(source, options)
     databases = _of_one_engine(source, output) if queries and is_whole else []
     if queries and not (databases or find_spec("duckdb")):
@@ -60,6 +71,10 @@ def evaluate(source: Any, output: Any, **options: Any) -> Report:
         report = _judge_one(source, output, holdout, options)
         tables = {(name := _table_name(source, reading)): report.source}
         sizes = {name: (report.source_rows, report.sample.rows)}
+    real, judged = map(sum, zip(*sizes.values(), strict=True))
+    is_stored = isinstance(output, str | os.PathLike)
+    if real >= _LARGER * judged and is_stored and not (is_swapped or is_output(output)):
+        log.warning("The source has %s rows, and the output only %s. %s", f"{real:,}", f"{judged:,}", _ORDER)
     if not queries:
         return report
 

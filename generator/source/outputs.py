@@ -1,10 +1,12 @@
 """What a reader must know of an output folder: its files' names, and whether any was lost."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from pyarrow import fs
 
@@ -20,6 +22,14 @@ _OPENING = b'{\n  "manifest_version": 1,\n  "job_id": "'
 
 def damaged(name: str, folder: str) -> HundredfoldError:
     return HundredfoldError(f"{name} in {folder} is missing or damaged. {REPAIR}")
+
+
+def is_output(place: object) -> bool:
+    """Whether this is the path of a local folder that `generate` wrote."""
+    if isinstance(place, str | os.PathLike):
+        with suppress(OSError, RuntimeError):  # Reading it explains a bad path.
+            return any((Path(place).expanduser() / name).is_file() for name in (MANIFEST, TABLES))
+    return False
 
 
 def is_torn(manifest: bytes) -> bool:

@@ -150,3 +150,17 @@ def test_fewer_rows_are_judged_where_they_are_large(monkeypatch):
     monkeypatch.setattr(sampling, "_BYTES", 1 << 20)
     posts = pa.table({"text": ["x" * 10_000] * 500})
     assert len(evaluate(posts[:20], posts).sample.table) < 110
+
+
+def test_a_source_and_an_output_the_wrong_way_round_get_a_hint(source, tmp_path, caplog):
+    real, other, ours = tmp_path / "real.parquet", tmp_path / "other.parquet", tmp_path / "ours"
+    ours.mkdir()
+    (ours / "_manifest.json").write_text("{}")
+    for path, rows in ((real, 40), (other, 90), (ours / "rows.parquet", 10)):
+        parquet.write_table(source[:rows], path)
+    for made in (other, ours):
+        evaluate(real, made)
+        assert "wrong way round" not in caplog.text
+        evaluate(made, real)
+        assert "wrong way round" in caplog.text
+        caplog.clear()
