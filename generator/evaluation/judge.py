@@ -1,13 +1,13 @@
 """From two tables to their evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from generator.columns import recognise
+from generator.columns import Column, recognise
 from generator.errors import HundredfoldError
 from generator.evaluation import closeness, fidelity, sequences, texts, validity
 from generator.evaluation.alignment import Aligned, align, plain
@@ -16,7 +16,11 @@ from generator.evaluation.detection import detection
 from generator.evaluation.report import Evaluation
 from generator.evaluation.sampling import Output, Sample
 from generator.evaluation.scores import SCALES, Score, unmeasured
+from generator.learning.flat.structure import find_structure
 from generator.options.evaluate import EvaluateOptions
+from generator.options.fit import FitOptions
+from generator.rules import Rule, find_rules
+from generator.schema.folders import quietly
 from generator.source import source_rows
 
 _BY_VALUE = ("shape", "pair", "selectivity", "distinct", "detection", "copies", "repeats", "novelty")
@@ -44,16 +48,13 @@ def judge_table(
     """`holdout` has real rows that the output was not made from."""
     new, told = (part.new, part.kinds) if part else (set(), {})
     columns = recognise(table, {**told, **chosen.kind})
-    kinds = {column.name: "key" if column.name in new else column.kind for column in columns}
-    keys = {column.name for column in columns if column.identifies and column.per_row and not part}
-
     random, real = np.random.default_rng(0), plain(table)
     scored = [column.name for column in columns if not column.minted and column.name not in new]
     sample = output.sample(scored)
     made = sample.table
     aligned = {
         name: align(real[name].combine_chunks(), made[name].combine_chunks())
-        for name in kinds
+        for name in real.column_names
         if name in made.column_names
     }
     if not aligned:
@@ -66,6 +67,13 @@ def judge_table(
     for name in scored:
         pair = aligned.get(name) or Aligned(real[name].combine_chunks(), None, False)
         compared.append(code(name, pair.source.take(order), pair.output, len(made)))
+    if not part and (grown := _grown(table, columns, compared, chosen)):
+        columns, told = recognise(table, {**grown, **chosen.kind}), grown
+        compared = [column for column in compared if column.name not in grown]
+        scored = [column.name for column in compared]
+    kinds = {column.name: "key" if column.name in new else column.kind for column in columns}
+    keys = {column.name for column in columns if column.identifies and column.per_row and not part}
+
     ruled = {name: pair for name, pair in aligned.items() if name not in new}
     rules = validity.rules(real, ruled, sample.scored, told)
     findings = [*_findings(real, sample, aligned, keys, compared), *validity.broken(rules)]
@@ -78,7 +86,8 @@ def judge_table(
     scores, rows = {}, source_rows(table)
     if not (part and part.is_kept):
         owners = [real[c.name].combine_chunks() for c in columns if c.identifies and not c.per_row]
-        found = [*_scores(compared, shapes, pairs, random), texts.real_values(minted, owners)]
+        ties = partial(find_rules, [column for column in columns if column.name in shapes])
+        found = [*_scores(compared, shapes, pairs, ties, random), texts.real_values(minted, owners)]
         if holdout is not None:
             found.append(closeness.membership(real, holdout, {n: aligned[n] for n in scored if n in aligned}))
         if not part:
@@ -88,6 +97,21 @@ def judge_table(
     return Evaluation(
         scores, findings, rules, chosen, kinds, shapes, pairs, real, rows, order, sample, compared
     )
+
+
+def _grown(
+    table: pa.Table, columns: Sequence[Column], compared: list[Coded], chosen: EvaluateOptions
+) -> dict[str, str]:
+    """The kinds of columns that gain values in the output because a key, hierarchy or sequence needs them.
+
+    A few stores with a row for each day look like a category, and are one if the output keeps to them.
+    """
+    gaining = {column.name for column in compared if validity.ranges(column)}
+    if not gaining:
+        return {}
+    with quietly():
+        found = find_structure(table, columns, FitOptions.parse({"kind": chosen.kind}), ()).kinds
+    return {name: kind for name, (kind, _) in found.items() if name in gaining}
 
 
 def _findings(
@@ -108,6 +132,7 @@ def _scores(
     columns: Sequence[Coded],
     shapes: dict[str, fidelity.Error],
     pairs: dict[tuple[str, str], fidelity.Error],
+    rules: Callable[[], list[Rule]],
     random: np.random.Generator,
 ) -> list[Score]:
     """The scores that compare values. One that the tables don't allow is marked as not measured."""
@@ -124,6 +149,5 @@ def _scores(
         fidelity.selectivity(columns, random),
         fidelity.mean_error("distinct", {column.name: fidelity.distinct_error(column) for column in columns}),
         detection(columns),
-        *closeness.copies_and_repeats(columns),
-        closeness.novelty(columns),
+        *closeness.scores(columns, rules),
     ]

@@ -146,3 +146,40 @@ def test_one_wrong_column_is_not_hidden_by_many_right_ones():
     score = evaluate(table, {**table, "c7": ["a"] * 90}).scores["shape"]
     assert score.value < score.real
     assert (score.verdict, score.worst) == ("poor", ("c7",))
+
+
+def test_rows_that_can_only_match_by_coincidence_are_no_copies():
+    random = np.random.default_rng(0)
+
+    def places(cities):
+        return {
+            "city": [f"Town {chr(65 + c % 26) * (1 + c // 26)}" for c in cities],
+            "country": [["Peru", "Chile", "Mali"][c % 3] for c in cities],
+        }
+
+    real = random.integers(0, 100, 200)
+    kind = {"city": "category"}
+    found = evaluate(places(real), places(random.choice(real, 1_000)), kind=kind)
+    assert found["copies"] == 100 > found.scores["copies"].real + 10
+    assert {found.scores[name].verdict for name in ("copies", "repeats", "novelty")} == {"good"}
+
+    measured = places(real) | {"height": random.normal(170, 9, 200)}
+    assert evaluate(measured, measured, kind=kind).scores["copies"].verdict == "poor"
+
+
+def test_a_holdout_that_repeats_the_source_clears_nobody(source):
+    found = evaluate(source[:80], source[:80], holdout=source[:80], at_most={"membership": 0.6})
+    assert "the holdout's rows are in the source" in found.missed[0]
+
+
+def test_owners_of_a_key_may_multiply_though_they_are_few():
+    def panel(stores):
+        days = np.datetime64("2025-01-01") + np.arange(20)
+        names = [f"S{store:03}" for store in range(stores)]
+        sold = np.random.default_rng(stores).poisson(9, 20 * stores)
+        return {"store_id": np.repeat(names, 20), "day": np.tile(days, stores), "sold": sold}
+
+    grown = evaluate(panel(12), panel(30))
+    assert (grown.findings, grown.uncompared, grown.scores["shape"].verdict) == ([], ["store_id"], "good")
+    assert evaluate(panel(12), panel(12)).uncompared == []
+    assert evaluate(panel(12), panel(30), kind={"store_id": "category"}).findings[0].check == "ranges"
