@@ -121,7 +121,9 @@ def _findings(
     made = sample.table
     findings = validity.columns(real, made)
     for name, pair in aligned.items():
-        findings += validity.types(name, real[name].type, sample.declared.get(name), pair)
+        findings += validity.types(
+            name, real[name].type, sample.declared.get(name), pair, sample.strays.get(name)
+        )
         findings += validity.nulls(name, real[name], made[name])
         if name in keys:
             findings += validity.keys(name, made[name])

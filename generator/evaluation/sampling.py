@@ -18,7 +18,7 @@ from generator.options.evaluate import EvaluateOptions
 from generator.options.source import ReadOptions
 from generator.schema.folders import quietly
 from generator.source import read_pieces
-from generator.source.cells import is_untyped, untyped_field, with_types
+from generator.source.cells import is_untyped, strays, untyped_field, with_types
 from generator.source.files import READ_ERRORS, with_partitions
 from generator.source.finding import find
 from generator.source.locations import locate, reason, shown
@@ -41,6 +41,8 @@ class Sample:
     #: How many rows, from the first, count toward the scores. All count toward validity.
     scored: int
     declared: dict[str, pa.DataType]
+    #: For each column of text that was given a type, the cells that don't fit it. They are null in `table`.
+    strays: dict[str, pa.Array]
     rows: int  # in the whole output
     counted: bool  # whether `rows` is exact
     manner: str  # where the rows were taken from, as the end of a sentence
@@ -134,7 +136,8 @@ def typed_like(cells: pa.Table, like: pa.Schema, options: ReadOptions) -> pa.Tab
         else field
         for field in cells.schema
     ]
-    return plain(with_types(cells.cast(pa.schema(fields)), options)) if len(cells) else cells
+    with quietly():  # Its advice names options that apply only to the source.
+        return plain(with_types(cells.cast(pa.schema(fields)), options)) if len(cells) else cells
 
 
 def as_sample(
@@ -143,12 +146,14 @@ def as_sample(
     """Type and shuffle cells that come in runs of `run` like rows. `extent` ends a `Sample`."""
     declared = {field.name: field.type for field in cells.schema if not is_untyped(field)}
     table = typed_like(cells, like, options)
+    typed = [f.name for f in cells.schema if f.type == pa.string() != table[f.name].type]
+    unread = {name: strays(name, cells[name], table[name], options) for name in typed}
     # By one row, as the row labels that pandas writes repeat in a resampled table.
     table = table.drop_columns(list(set(spare_columns(cells.schema, table[:1])) - set(like.names)))
     # A run of like rows tells no more than one row. Scored as many, its chance would pass for error.
     order = np.random.default_rng(1).permutation(len(table))
     order = order[np.argsort(order % run, kind="stable")]
-    return Sample(table.take(order), ceil(len(table) / run), declared, *extent)
+    return Sample(table.take(order), ceil(len(table) / run), declared, unread, *extent)
 
 
 class _Reader:

@@ -66,9 +66,13 @@ def columns(source: pa.Table, output: pa.Table) -> list[Finding]:
     ]
 
 
-def types(name: str, real: pa.DataType, declared: pa.DataType | None, aligned: Aligned) -> list[Finding]:
+def types(
+    name: str, real: pa.DataType, declared: pa.DataType | None, aligned: Aligned, strays: pa.Array | None
+) -> list[Finding]:
     """A text file declares no types, so there only values that don't convert are a fault."""
     faults = [] if aligned.exact else [f"some values aren't {real}"]
+    if strays:
+        faults = [f"some values aren't {real}, such as {strays[0].as_py()[:60]!r}"]
     if declared is not None and family(declared) not in (family(real), "null"):
         faults.insert(0, f"{declared} in place of {real}")
     return [Finding("types", name, ", and ".join(faults))] if faults else []

@@ -152,3 +152,12 @@ def test_a_few_runs_of_an_exceptions_copies_break_only_a_rule_that_has_none():
     assert not audited("r", 0.0002, 0.01, 300).holds
     assert not audited("r", 0.0002, 0.05, 300, in_runs=True).holds
     assert not audited("r", 0, 0.001, 300, in_runs=True).holds
+
+
+@pytest.mark.parametrize(("cell", "is_fault"), [("heavy", True), ("n/a", False), ("void", False)])
+def test_one_word_among_numbers_is_no_null(few, changed, tmp_path, caplog, cell, is_fault):
+    weights = few["weight"].to_pylist()[1:]
+    csv.write_csv(changed(few, weight=[cell, *map(str, weights)]), tmp_path / "out.csv")
+    found = evaluate(changed(few, weight=[None, *weights]), tmp_path / "out.csv", missing=["void"])
+    assert [f.message for f in found.findings] == ["some values aren't double, such as 'heavy'"] * is_fault
+    assert "--as-text" not in caplog.text

@@ -65,6 +65,15 @@ def with_types(table: pa.Table, options: ReadOptions) -> pa.Table:
     return pa.Table.from_arrays(arrays, schema=pa.schema(schema))
 
 
+def strays(name: str, cells: pa.ChunkedArray, typed: pa.ChunkedArray, options: ReadOptions) -> pa.Array:
+    """The cells that `with_types` made null, though they are no spelling of a missing value."""
+    lost = cells.filter(typed.is_null()).drop_null()
+    if not len(lost):
+        return pa.array([], pa.string())
+    column = examine(name, ",", lost, options.model_copy(update={"as_number": []}))
+    return column.texts.take(column.indices).filter(wrap(column.filled).take(column.indices))
+
+
 def _settle(column: UntypedColumn, ways: set[str]) -> Reading:
     """Choose between two readings: by the `ways` that other columns show, then by custom, or else ask."""
     one, other = column.readings[0], column.readings[-1]
