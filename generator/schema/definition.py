@@ -21,6 +21,10 @@ _INTEGER_BITS = {
     "integer": 32,
     "bigint": 64,
 }
+# `column IN (...)`, which PostgreSQL keeps as `(column)::text = ANY (ARRAY[...])`.
+_LISTING = re.compile(
+    r"""(?is)[(\s]*["`\[]?([^"`\]()]+?)["`\]]?(?:\)::text)?\s+(?:IN|= ANY)\s*\((?:'[^']*'|(?!\sOR\s)[^'])*"""
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,12 @@ class DeclaredTable:
     coverage: str | None = None
     #: Its indexes on plain columns that are not unique.
     indexes: dict[str, Columns] = field(default_factory=dict)
+
+    @property
+    def enumerated(self) -> set[str]:
+        """The columns that an enum or a CHECK holds to a list of values."""
+        listed = {found[1].lower() for check in self.checks if (found := _LISTING.fullmatch(check))}
+        return {column.name.strip() for column in self.columns if column.name.lower() in listed}
 
 
 @dataclass(frozen=True)

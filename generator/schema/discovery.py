@@ -1,7 +1,7 @@
 """Putting together the keys and links that are declared, given and found, and checking them."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,11 +27,13 @@ def find_schema(
     declared: Schema | None = None,
     source_rows: Mapping[str, int] | None = None,
     notice: Callable[[str], None] = log.warning,
+    enumerated: Mapping[str, Collection[str]] | None = None,
 ) -> Schema:
     """The schema of tables in memory, or of one flat table. Every key in it holds, and every link has one.
 
     Takes `key`, `link`, `drop_key`, `drop_link` and `grow` from `given`. If the tables are even samples,
-    each drawn on its own, `source_rows` are their true sizes.
+    each drawn on its own, `source_rows` are their true sizes. A table's `enumerated` columns can
+    take no new values.
     """
     draft = _Draft(tables, SchemaOptions.among(given or {}), source_rows or {}, notice)
     draft.take_stated(declared or Schema(()))
@@ -41,7 +43,8 @@ def find_schema(
         if "." not in name:
             raise unknown("table", name, tables)
         read_column(name, draft.names)
-    return with_growth(draft.finished(), draft.profiles, {n: grow[n] for n in tables if n in grow})
+    told = {name: grow[name] for name in tables if name in grow}
+    return with_growth(draft.finished(), draft.profiles, told, enumerated or {})
 
 
 class _Draft:

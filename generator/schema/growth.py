@@ -1,7 +1,7 @@
 """Which tables grow. The others are lookup tables, and are written as they are."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import pyarrow as pa
@@ -41,7 +41,12 @@ _MOST_NAMED_ROWS, _MOST_ROWS = 50_000, 300
 _USES_PER_ROW = 10
 
 
-def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping[str, bool]) -> Schema:
+def with_growth(
+    schema: Schema,
+    profiles: Mapping[str, Profiles],
+    given: Mapping[str, bool],
+    enumerated: Mapping[str, Collection[str]],
+) -> Schema:
     """Decide for each table, and drop the keys that were found but that a growing table could not keep."""
     reasons = {name: "as given" for name, grows in given.items() if grows}
     lookups = {table.name: _as_lookup(table, schema, profiles[table.name]) for table in schema.tables}
@@ -52,7 +57,8 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
         return next((k.parent for k in links if k.parent in reasons and k.parent != table.name), None)
 
     def stuck_keys(table: Table, keys: Iterable[Columns] = ()) -> list[Columns]:
-        linked = {c: False for k in schema.links_from(table.name) for c in k.columns}
+        linked = dict.fromkeys(enumerated.get(table.name, ()), False)
+        linked |= {c: False for k in schema.links_from(table.name) for c in k.columns}
         linked |= {c: True for k in schema.links_from(table.name) if k.parent in reasons for c in k.columns}
         # Beside a stated key, one that was only found is no reason to invent labels, such as statuses.
         chance = table.found if set(table.keys) - set(table.found) else ()
@@ -121,8 +127,8 @@ def with_growth(schema: Schema, profiles: Mapping[str, Profiles], given: Mapping
 def _has_growing_part(key: Columns, linked: Mapping[str, bool], columns: Profiles, by_label: bool) -> bool:
     """Whether a key holds a link to a growing table, or an identifier of its own that can be minted.
 
-    `linked` says for each column of a link whether its parent grows. With `by_label`, the key's first
-    column that is no time counts as an identifier, whatever its name.
+    `linked` says for each column that takes its values from a parent or from a declared list whether those
+    grow. With `by_label`, the key's first column that is no time counts as an identifier, whatever its name.
     """
     timeless = [
         name

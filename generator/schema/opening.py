@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -43,9 +44,10 @@ def open_database(source: Any, given: Mapping[str, Any] | None = None) -> tuple[
         if not any(rows.values()):
             raise HundredfoldError("All the tables of the source are empty. A source needs at least one row.")
         tables = _typed(cells, given)
+        find = partial(find_schema, declared=sources.declared, enumerated=sources.enumerated)
         if all(len(tables[name]) == count for name, count in rows.items()):
-            return find_schema(tables, given, sources.declared), tables
-        outline = find_schema(tables, given, sources.declared, rows, notice=lambda text: None)
+            return find(tables, given), tables
+        outline = find(tables, given, source_rows=rows, notice=lambda text: None)
         del cells, tables
         with quietly():
             cells, share = sample_by_owner(sources.readers, outline, costs)
@@ -57,7 +59,7 @@ def open_database(source: Any, given: Mapping[str, Any] | None = None) -> tuple[
     )
     # Keys show best among whole families of rows, and growth in the true sizes.
     growth = {"grow": {table.name: table.grows for table in outline.tables}}
-    schema = find_schema(tables, {**given, **growth}, sources.declared)
+    schema = find(tables, {**given, **growth})
     sized = (replace(t, source_rows=rows[t.name], reason=outline[t.name].reason) for t in schema.tables)
     return Schema(tuple(sized), tuple(link for link in schema.links if link in outline.links), share), tables
 

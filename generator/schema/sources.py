@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 from generator.errors import HundredfoldError
 from generator.options.source import ReadOptions
 from generator.schema.catalogues import read_catalogue
+from generator.schema.declarations import read_tables
 from generator.schema.folders import no_rows, tables_in
 from generator.schema.structure import Schema
 from generator.source.connections import Database, is_database
@@ -37,6 +38,8 @@ _SNAPSHOTS = {
 class Sources:
     readers: dict[str, Reader]
     declared: Schema | None = None
+    #: For each table, the columns that may hold only the values of a declared list.
+    enumerated: dict[str, set[str]] = field(default_factory=dict)
 
 
 def is_whole_database(source: Any, given: Mapping[str, Any] | None = None) -> bool:
@@ -61,11 +64,15 @@ def open_sources(source: Any, options: ReadOptions) -> Iterator[Sources]:
     if isinstance(source, Mapping):
         yield Sources({str(name): _in_memory(table, options) for name, table in source.items()})
     elif database := database_in(os.fspath(source)):
+        # Apart from the rows, since this changes PostgreSQL's search path.
+        with database.connect(read_only=True) as connection:
+            tables = read_tables(connection, database.engine).tables
         with database.connect(read_only=True) as connection:
             connection.execute(_SNAPSHOTS[database.engine])
             catalogue = read_catalogue(connection, database.engine)
             read = partial(_read_query, connection, database.engine)
-            yield Sources({name: partial(read, q) for name, q in catalogue.queries.items()}, catalogue.schema)
+            readers: dict[str, Reader] = {name: partial(read, q) for name, q in catalogue.queries.items()}
+            yield Sources(readers, catalogue.schema, {name: t.enumerated for name, t in tables.items()})
     else:
         places = tables_in(os.fspath(source), options)
         yield Sources({name: partial(_read_places, held, options) for name, held in places.items()})

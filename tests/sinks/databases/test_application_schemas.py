@@ -4,6 +4,7 @@ import pytest
 
 import generator
 from generator.errors import HundredfoldError
+from generator.schema import open_database
 from tests.sinks.databases.clubs import ENGINES, ask, empty
 
 _SHOP = """
@@ -58,3 +59,16 @@ def test_sqlites_loose_links_and_own_checks_reach_a_stricter_engine(engine, tmp_
     generator.fit(source).write(target := empty(engine, tmp_path), scale=2)
     assert ask(target, "SELECT count(*) FROM orders JOIN users u ON u.id = user_id") == [(100,)]
     assert sorted(ask(target, "SELECT DISTINCT tier FROM users")) == [("Gold",), ("green",)]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_key_of_dates_and_listed_values_gets_no_new_values(engine, tmp_path):
+    rows = [f"('2024-01-{day:02}', '{kind}')" for day in range(1, 29) for kind in ("web", "shop")]
+    ask(
+        source := empty(engine, tmp_path),
+        "CREATE TABLE users (id int PRIMARY KEY)",
+        "CREATE TABLE totals (day date, via varchar(9) CHECK (via IN ('web', 'shop')), UNIQUE (day, via))",
+        "INSERT INTO users VALUES (1), (2), (3)",
+        f"INSERT INTO totals VALUES {', '.join(rows)}",
+    )
+    assert [table.name for table in open_database(source)[0].tables if table.grows] == ["users"]
