@@ -81,7 +81,7 @@ def test_the_target_ends_with_the_very_schema_of_the_source(source, model, postg
     assert query(postgres, "SELECT count(*) FROM people WHERE mode = 'AIR' AND twice = share * 2")[0][0] > 500
     assert query(postgres, "INSERT INTO people (login) VALUES ('new') RETURNING id") == [(1501,)]
     assert query(postgres, CORRELATION)[0][0] > 0.9
-    assert query(postgres, "TABLE totals") == [(0 if is_migrated else 10_000,)]
+    assert query(postgres, "TABLE totals") == [(10_000,)]
 
 
 def test_keys_are_widened_in_partitions_and_sequences(model, postgres):
