@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from hashlib import sha256
 
+from generator.errors import HundredfoldError
 from generator.schema.definition import Blueprint
 from generator.sinks.databases.batches import encoded, trial_stretches
 from generator.sinks.databases.staging import Advance
@@ -61,9 +62,14 @@ def _is_new_file(database: Database) -> bool:
 
 def _announced(plan: Plan, engine: str) -> Plan:
     """After a trial of each table's last rows, where keys are widest."""
-    for rows in plan.tables.values():
+    for name, rows in plan.tables.items():
         if rows.count:
-            encoded(rows, trial_stretches(rows, rows.count)[-1], engine, len)
+            encoded(rows, last := trial_stretches(rows, rows.count)[-1], engine, len)
+            if bound := rows.outgrown(*last):
+                raise HundredfoldError(
+                    f"At this scale, the keys of {name} go past its partitions or its CHECK: {bound}. "
+                    "Nothing was written. Give a smaller --scale, or make room for them in the schema."
+                )
     for notice in plan.notices:
         log.warning(notice)
     return plan

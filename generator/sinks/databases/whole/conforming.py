@@ -82,8 +82,18 @@ class ConformingRows:
                     rows = rows.set_column(rows.schema.get_field_index(name), self.schema.field(name), mended)
         return rows
 
+    def outgrown(self, start: int, stop: int) -> str | None:
+        """A condition on integer keys alone that some of these rows fail. No mending can help them."""
+        numbers = {field.name for field in self.schema if pa.types.is_integer(field.type)} & self.keys
+        bounds = [check for check in self.checks if set(check.columns(self.schema)) <= numbers]
+        return next((check.text for check in bounds if check.fails(self.batch(start, stop)).true_count), None)
+
     def _fitted(self, start: int, stop: int, dictionaries: bool) -> pa.RecordBatch:
-        given, fields, arrays = self._rows.batch(start, stop, dictionaries), [], []
+        fields, arrays = [], []
+        if start < stop:
+            given = self._rows.batch(start, stop, dictionaries)
+        else:
+            given = pa.RecordBatch.from_pylist([], self._rows.schema)
         for name, limits in self._limits.items():
             try:
                 arrays.append(_fitted(given[name], limits))

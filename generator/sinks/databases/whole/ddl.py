@@ -12,7 +12,7 @@ from generator.schema.definition import Blueprint, Definition
 from generator.sinks.databases.ddl import create, file_schema, loading
 from generator.sinks.databases.tables import Table
 from generator.sinks.databases.types import sql_type
-from generator.sinks.databases.whole.keys import carried_keys, carried_links, families, parents_first
+from generator.sinks.databases.whole.keys import carried_keys, carried_links, families, origins, parents_first
 from generator.sinks.databases.whole.translation import plain_indexes, portable_default
 from generator.sinks.stored import StoredRows
 
@@ -86,9 +86,9 @@ def _add_defaults(name: str, table: Table, rows: StoredRows, blueprint: Blueprin
         kind = sql_type(field.type, dialect)
         if column.counts and pa.types.is_integer(field.type) and table.options.primary_key == (field.name,):
             # The table doesn't grow if its key has no reach, and is then small.
-            highest = (
-                blueprint.reach[name].get(field.name) or pc.max(rows.batch(0, rows.count)[place]).as_py()
-            )
+            highest = blueprint.reach[name].get(field.name)
+            if rows.count and not highest:
+                highest = pc.max(rows.batch(0, rows.count)[place]).as_py()
             start, sequence = max(highest or 0, 0) + 1, quoted(f"{name}_seq")
             before += [f"CREATE OR REPLACE SEQUENCE {sequence} START {start};"] * (dialect == "duckdb")
             counters = {
@@ -114,12 +114,17 @@ def _indexes(name: str, table: Table, source: Definition, taken: set[str]) -> li
 
 
 def _alike(stored: Mapping[str, StoredRows], blueprint: Blueprint) -> dict[str, pa.Schema]:
-    """Linked integers all get the widest of their types."""
+    """A link's columns get the type of its key, and linked integers all get the widest of their types."""
     schemas, related = {name: file_schema(rows) for name, rows in stored.items()}, families(blueprint)
+    keys = origins(carried_links(blueprint)[0])
 
     def widest(name: str, field: pa.Field) -> pa.Field:
-        kinds = [schemas[table].field(column).type for table, column in related.get((name, field.name), ())]
-        is_numbered = kinds and all(map(pa.types.is_integer, kinds))
-        return field.with_type(max(kinds, key=lambda kind: kind.bit_width)) if is_numbered else field
+        table, column = keys.get((name, field.name), (name, field.name))
+        kinds = [schemas[t].field(c).type for t, c in related.get((name, field.name), ())]
+        if not pa.types.is_integer(own := schemas[table].field(column).type):
+            return field.with_type(own)
+        return field.with_type(
+            max([own, *filter(pa.types.is_integer, kinds)], key=lambda kind: kind.bit_width)
+        )
 
     return {name: pa.schema(widest(name, field) for field in schema) for name, schema in schemas.items()}

@@ -42,6 +42,22 @@ def widened(column: DeclaredColumn, needed: int) -> DeclaredColumn:
     return replace(column, type=kind, base=kind)
 
 
+def origins(links: Sequence[Link]) -> dict[Place, Place]:
+    """For each column of a link, the key column at the end of its chain of links."""
+    keys = {
+        (link.child, own): (link.parent, theirs)
+        for link in links
+        for own, theirs in zip(link.columns, link.key, strict=True)
+    }
+    found = {}
+    for place in keys:
+        chain = [place]
+        while chain[-1] in keys and keys[chain[-1]] not in chain:
+            chain.append(keys[chain[-1]])
+        found[place] = chain[-1]
+    return found
+
+
 def typed_as_parents(
     links: Sequence[Link], columns: Mapping[Place, DeclaredColumn]
 ) -> dict[Place, DeclaredColumn]:
@@ -49,17 +65,9 @@ def typed_as_parents(
 
     Integers of two widths are left to be widened, and text of two lengths may stay.
     """
-    keys = {
-        (link.child, own): (link.parent, theirs)
-        for link in links
-        for own, theirs in zip(link.columns, link.key, strict=True)
-    }
     retyped = {}
-    for place in keys:
-        chain = [place]
-        while chain[-1] in keys and keys[chain[-1]] not in chain:
-            chain.append(keys[chain[-1]])
-        own, key = columns[place], columns[chain[-1]]
+    for place, origin in origins(links).items():
+        own, key = columns[place], columns[origin]
         if not (own.base == key.base or (own.bits and key.bits) or (own.length and key.length)):
             retyped[place] = replace(own, type=key.type, base=key.base)
     return retyped

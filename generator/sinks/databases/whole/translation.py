@@ -18,6 +18,7 @@ from generator.sinks.databases.tables import Table
 from generator.sinks.databases.types import held_as, identifier, sql_type
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.keys import carried_keys, carried_links, parents_first
+from generator.source.database import named
 
 _TEXT_TYPES = {
     "uuid": {"postgres": "uuid", "duckdb": "UUID", "mysql": "CHAR(36)"},
@@ -87,7 +88,7 @@ class Translation:
                 self.lost += [f"the foreign key {link}" for link in own if link not in held]
                 own = held
             yield from self._table(name, own)
-        for statement in self._source.statements if self._source else ():
+        for statement in _with_whole_views(self._source.statements) if self._source else ():
             if statement.kind == "view" and (view := self._view(statement)):
                 yield view
             elif _CODE.search(statement.kind) or self._is_special_index(statement):
@@ -176,13 +177,28 @@ class Translation:
             tree = sqlglot.parse_one(view.sql, self._source.engine)
             if isinstance(tree, exp.Create):
                 tree.set("properties", None)
-                for table in tree.find_all(exp.Table):
-                    table.set("db", None if table.db in ("public", "main") else table.args.get("db"))
+                tree.set("replace", False)
+                for table in list(tree.find_all(exp.Table)):
+                    self._rehome(table)
+                for call in list(tree.find_all(exp.Anonymous)):
+                    # As DuckDB stores count(*).
+                    if call.name == "count_star":
+                        call.replace(exp.Count(this=exp.Star()))
                 raising = sqlglot.ErrorLevel.RAISE
                 return replace(
                     view, stage="after", sql=tree.sql(self._engine, identify=True, unsupported_level=raising)
                 )
         return None
+
+    def _rehome(self, table: exp.Table) -> None:
+        """Name a view's table as the target does. In MySQL and SQLite, its schema is part of its name."""
+        if table.db in ("public", "main"):
+            table.set("db", None)
+        elif table.db and self._engine in ("mysql", "sqlite"):
+            if not (table.alias or isinstance(table.parent, exp.Create | exp.Schema)):
+                table.set("alias", exp.TableAlias(this=table.this.copy()))
+            table.set("this", exp.to_identifier(named(table.db, table.name)))
+            table.set("db", None)
 
     def _home(self, name: str) -> tuple[str, ...]:
         return self._tables[name].table.parts[:-1]
@@ -197,10 +213,22 @@ class Translation:
         return ", ".join(identifier(name, self._engine) for name in names)
 
 
+def _with_whole_views(statements: Sequence[Statement]) -> Iterator[Statement]:
+    """pg_dump writes a view that needs a key as a placeholder of nulls, and later its query as a rule."""
+    rules = {s.name.removesuffix(" _RETURN"): s for s in statements if s.name.endswith(" _RETURN")}
+    for statement in statements:
+        if statement.kind == "view" and statement.name in rules:
+            yield replace(statement, sql=rules[statement.name].sql)
+        elif not statement.name.endswith(" _RETURN"):
+            yield statement
+
+
 def portable_default(column: DeclaredColumn, source: str, engine: str) -> str | None:
     """A default of the engine `source` in the SQL of another, if it is a constant or the present time."""
     if not column.default:
         return None
+    if column.default.strip("()").upper() in ("CURRENT_DATE", "CURDATE"):
+        return "CURRENT_DATE" if column.base == "date" else None
     if _NOW.fullmatch(column.default):
         return "CURRENT_TIMESTAMP" if re.match("timestamp|datetime", column.base) else None
     with suppress(sqlglot.errors.SqlglotError):
