@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generator.ordering import distinct, stable_order
+from generator.ordering import counted, distinct, stable_order
 
 VALUES = [
     np.array([0, 1, 2**21 - 1]),
@@ -26,3 +27,10 @@ def test_the_order_is_that_of_lexsort(choices, size):
 @given(st.lists(st.integers(-3, 3)))
 def test_distinct_values_are_those_of_unique(values):
     assert distinct(np.array(values, np.int64)).tolist() == sorted(set(values))
+
+
+@pytest.mark.parametrize("values", [*VALUES, np.int16([-(2**15), -900, 32]), np.array([-(2**63), 7, 9]), [4]])
+def test_counting_agrees_with_unique(values):
+    drawn = np.random.default_rng(0).choice(values, 2500)
+    for ours, theirs in zip(counted(drawn), np.unique(drawn, False, True, True), strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from generator.kernels.search import SortedKeys
+from generator.ordering import counted
 
 ATOM_SHARE, ATOM_ROWS = 0.01, 5
 
@@ -62,7 +63,7 @@ class Column(ABC):
         return self
 
     def _set_rows(self, ticks: np.ndarray, variants: int) -> None:
-        levels, codes, counts = np.unique(ticks, return_inverse=True, return_counts=True)
+        levels, codes, counts = counted(ticks)
         self.set_levels(levels, codes.astype(np.int32), counts, variants)
 
     def set_levels(self, levels: np.ndarray, codes: np.ndarray, counts: np.ndarray, variants: int) -> None:

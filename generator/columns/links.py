@@ -7,7 +7,7 @@ import numpy as np
 from generator.arrays import wrap
 from generator.columns.category import Category
 from generator.columns.column import Column
-from generator.ordering import distinct
+from generator.ordering import counted, distinct
 
 
 def count_pairs(one: Column, other: Column) -> int:
@@ -26,7 +26,7 @@ def joint(columns: Sequence[Column]) -> np.ndarray:
     """Number the distinct rows of these columns from 0."""
     codes = np.zeros(len(columns[0].codes), np.int64)
     for column in columns:
-        codes = np.unique(codes * len(column.levels) + column.codes, return_inverse=True)[1]
+        codes = counted(codes * len(column.levels) + column.codes)[1]
     return codes
 
 

@@ -36,7 +36,7 @@ def check(given: Mapping[str, Any]) -> None:
     OUTPUT.refuse(output, case := output_case(output.out))
     OUTPUT.refuse(DatabaseOptions.among(given), case)
     if case == LOAD:
-        Database.at(output.out)
+        Database.at(output.out).driver()
     elif case == FOLDER:
         with explained(output.out):
             if not (folder := Folder(output.out)).is_file() and TABLES in folder.sizes():

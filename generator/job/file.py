@@ -16,6 +16,7 @@ from generator.job.unused_keys import runnable, without, without_unused
 from generator.options.applicability import FOLDER, OUTPUT
 from generator.options.base import refuse_unknown
 from generator.options.job import FileOptions, LoadOptions, TableOptions
+from generator.options.output import STANDARD_OUTPUT
 from generator.options.rows import with_referred
 from generator.passwords import without_logins
 from generator.source.connections import is_database
@@ -45,7 +46,11 @@ def read_job(path: Path, overrides: Mapping[str, Any]) -> list[TableOptions]:
                     table, anchored(str(keys.get("out", f"table_{number}")), path.parent), moved
                 )
             if _target(table) in map(_target, tables):
-                raise HundredfoldError("An earlier table has the same out. Give each table its own.")
+                raise HundredfoldError(
+                    "Standard output takes one table, and the job has several. Give --out a folder."
+                    if overrides.get("out") == STANDARD_OUTPUT
+                    else "An earlier table has the same out. Give each table its own."
+                )
             tables.append(_redirected(table, overrides) if "out" in overrides else table)
             inherited.append(shared.keys() - own.keys() | overrides.keys())
     with blamed_on(str(path)):

@@ -32,15 +32,16 @@ def intervals(
     counts, atoms = column.counts, column.atoms
     if owners is not None:
         counts, atoms = owners, atoms & ((owners > _RARE) | ~column.finite(column.levels))
+    if not column.blended or (counts <= column.variants).sum() < _SINGLES * (~atoms).sum():
+        return np.c_[values, np.ones(len(values), np.int64)]
     rare = (counts <= _RARE * column.variants) & ~atoms & column.on_grid(column.levels)
-    breeds = column.blended and (counts <= column.variants).sum() >= _SINGLES * (~atoms).sum()
     stretch = np.cumsum(~rare)[codes]
     real, nearby = column.real(values), _NEARBY * column.variants
     real = np.pad(real, nearby, "edge")
     with np.errstate(all="ignore"):
         gaps, reaches = np.diff(real)[nearby:-nearby], real[nearby:] - real[:-nearby]
         usual = gaps <= _VOID * np.maximum(reaches[: len(gaps)], reaches[nearby + 1 :])
-    open_ = breeds & joined & rare[codes[:-1]] & rare[codes[1:]] & (np.diff(stretch) == 0) & usual
+    open_ = joined & rare[codes[:-1]] & rare[codes[1:]] & (np.diff(stretch) == 0) & usual
     room = column.room(values, open_)
     if not leaps:
         room = room._replace(leaps_down=0 * values, leaps_up=0 * values)

@@ -250,10 +250,11 @@ class Drawing:
             drawn.ticks[new] = drawn.ticks[new[firsts[groups]]]
         elif step.action is Action.CHECK and name in step.reads and (equal := step.rule.equal_sides()):
             chosen = np.flatnonzero(equal.rows[drawn.donors])
-            if name == equal.high:
-                drawn.ticks[chosen] = equal.as_high(known[equal.low][chosen])
-            elif np.array_equal(equal.as_high(drawn.ticks[chosen]), drawn.ticks[chosen]):
-                drawn.ticks[chosen] = known[equal.high][chosen]
+            own = drawn.ticks[chosen]
+            if name == equal.high or np.array_equal(equal.as_high(own), own):
+                other = known[equal.low if name == equal.high else equal.high][chosen]
+                other = equal.as_high(other) if name == equal.high else other
+                drawn.ticks[chosen] = np.where(self.source[name].allows(other), other, own)
 
     def _replace_broken(self, steps: Steps, broken: dict[str, np.ndarray]) -> None:
         """Earlier columns can leave a later one no valid value. Then all that rules join it to changes."""

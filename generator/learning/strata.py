@@ -8,6 +8,7 @@ import numpy as np
 from generator.kernels.learning.trees import FIELDS, PARENT, START, STOP
 from generator.kernels.search import SortedKeys
 from generator.learning.features import Feature
+from generator.ordering import counted
 
 
 class Split(NamedTuple):
@@ -36,7 +37,7 @@ class Strata:
             0,
         )
         for line, width in zip(lines, self._widths, strict=True):
-            keys, groups, counts = np.unique(groups * width + line, return_inverse=True, return_counts=True)
+            keys, groups, counts = counted(groups * width + line)
             self._keys.append(SortedKeys(keys))
             parents.append(first + keys // width)
             first += len(sizes[-1])

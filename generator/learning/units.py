@@ -7,6 +7,7 @@ import numpy as np
 
 from generator.kernels.random import hashed, shuffled, stream
 from generator.learning.sequences import Sequences
+from generator.ordering import counted
 from generator.rules import Rule
 from generator.rules.dependency import joint_codes
 
@@ -74,5 +75,5 @@ def sharing_groups(rules: Sequence[Rule], size: int) -> np.ndarray:
             np.minimum.at(least := np.full(size, size), line, groups)
             groups = least[line]
         if ((groups := groups[groups]) == before).all():
-            return np.unique(groups, return_inverse=True)[1]
+            return counted(groups)[1]
     return groups

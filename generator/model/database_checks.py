@@ -40,7 +40,7 @@ def _check_table(table: GrownTable) -> None:
     _require(runs[0] == 0 and runs[-1] == size and (np.diff(runs) > 0).all(), "runs")
     _require(table.share is None or 0 < table.share <= 1, "shares")
     _require(all(0 <= count < 2**31 for count in table.orphans.values()), "orphans")
-    _require(all(step > 0 and reach > 0 for step, reach in table.shifts.values()), "time shifts")
+    _require(all(len(s) in (2, 3) and min(s[:2]) > 0 <= s[-1] for s in table.shifts.values()), "time shifts")
     for ranks in table.ranks.values():
         _require(_are_within(ranks, size, 0, size) and np.bincount(ranks).max() == 1, "keys")
 

@@ -71,8 +71,8 @@ class GrownTable:
     ranks: dict[str, np.ndarray] = field(default_factory=dict)
     #: For each column that links refer to, how many of their values no row has.
     orphans: dict[str, int] = field(default_factory=dict)
-    #: The timestamps that each pass moves: by whole steps of so many ticks, and by at most so many steps.
-    shifts: dict[str, tuple[int, int]] = field(default_factory=dict)
+    #: The timestamps that each pass moves, each with the numbers of its `Shift`.
+    shifts: dict[str, tuple[int, ...]] = field(default_factory=dict)
     #: Groups of columns that depend on nothing else, so that each row takes them from any stand-in.
     independent: list[list[str]] = field(default_factory=list)
     summed: dict[str, Summed] = field(default_factory=dict)

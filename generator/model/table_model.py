@@ -19,7 +19,7 @@ from generator.rules import Rule
 from generator.source.origin import Origin
 
 #: Raised whenever a release makes other rows from the same model, so that no job mixes the two.
-EDITION = 2
+EDITION = 3
 
 
 class Source(NamedTuple):

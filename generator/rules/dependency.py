@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from generator.columns import Column
+from generator.ordering import counted
 from generator.rules.rule import Rule, Ticks, quoted
 
 
@@ -59,11 +60,9 @@ def joint_codes(lines: Sequence[np.ndarray]) -> np.ndarray:
     joint, size = np.zeros(len(lines[0]), np.int64), 1
     for line in lines:
         if line.min(initial=0) < 0 or line.max(initial=0) >= 2**31:
-            line = np.unique(line, return_inverse=True)[1]
+            line = counted(line)[1]
         width = int(line.max(initial=0)) + 1
         if size * width >= 2**62:
-            joint, size = np.unique(joint, return_inverse=True)[1], len(joint)
+            joint, size = counted(joint)[1], len(joint)
         joint, size = joint * width + line, size * width
-    if size <= 8 * len(joint):
-        return (np.cumsum(np.bincount(joint) > 0) - 1)[joint]
-    return np.unique(joint, return_inverse=True)[1]
+    return counted(joint)[1]

@@ -11,7 +11,7 @@ from generator.columns import Column
 from generator.columns.measure import Measure
 from generator.kernels.random import hashed, stream
 from generator.kernels.search import SortedKeys
-from generator.ordering import distinct
+from generator.ordering import counted, distinct
 from generator.rules.rule import Rule, Ticks, distinct_rows, quoted, sample, source_ticks
 
 #: The cells' width is chosen on this many points. A large source thus gives its points away no more exactly.
@@ -115,7 +115,7 @@ class Nearness(Rule):
 
     def _choose_width(self, points: np.ndarray, places: np.ndarray) -> float:
         """The narrowest cells with which nearly every real point would pass, had it been left out."""
-        _, place, sizes = np.unique(places, return_inverse=True, return_counts=True)
+        _, place, sizes = counted(places)
         shared, share = sizes[place] > 1, _IN_REACH_OF_PLACE if self.places else _IN_REACH
         if shared.sum() >= _ENOUGH_POINTS:
             points, places = points[:, shared], places[shared]

@@ -18,13 +18,11 @@ from generator.rules.time_formulas import Part
 
 
 class Order(Rule):
-    """One column is at most another, or below it if `strict`."""
+    """One column is at most another, or below it if `strict`. A date and a timestamp compare `by_day`."""
 
     kind = "order"
     #: Whether the upper column is a time that follows the lower so closely that their gap is modelled.
     close = False
-    #: Whether one side is a date and the other a timestamp, which then counts by its day on the wall clock.
-    by_day = False
 
     def __init__(self, low: Measure, high: Measure, strict: bool = False) -> None:
         self.low, self.high, self.strict, self.columns = low, high, strict, (low, high)
@@ -64,6 +62,10 @@ class Order(Rule):
         return (low if same else self.high.nearest(np.nan_to_num(self.low.real(low)))).clip(
             self.high.low, self.high.high
         )
+
+    @property
+    def survives_ties(self) -> bool:
+        return not self.strict
 
     def equal_sides(self) -> EqualSides | None:
         if self.by_day:

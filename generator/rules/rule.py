@@ -46,6 +46,8 @@ class Rule(ABC):
     #: Whether the columns occur only in the source's combinations, and so must come from one row.
     ties: ClassVar[bool] = False
     columns: tuple[Column, ...]
+    #: Whether it reads only the day of a timestamp, on the wall clock.
+    by_day = False
 
     @abstractmethod
     def broken(self, ticks: Ticks) -> np.ndarray:
@@ -103,6 +105,11 @@ class Rule(ABC):
     def banned(self) -> np.ndarray | None:
         """If the rule bans pairs of atoms, a table of them, by each column's atom numbers."""
         return None
+
+    @property
+    def survives_ties(self) -> bool:
+        """Whether it still holds when its values keep their order, but not their gaps, and some meet."""
+        return False
 
     def equal_sides(self) -> EqualSides | None:
         """The rows in which two columns must stay equal to stay in order, if there are any."""

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from generator.ordering import counted
 from generator.schema import names
 from generator.schema.profiles import Profile, Profiles
 from generator.schema.structure import Columns
@@ -105,7 +106,7 @@ def _has_repeats(group: Sequence[Profile], rows: np.ndarray | slice) -> bool:
     joint, room = group[0].codes[rows], group[0].distinct
     for column in group[1:]:
         if room * column.distinct >= 2**63:
-            joint, room = np.unique(joint, return_inverse=True)[1], len(joint)
+            joint, room = counted(joint)[1], len(joint)
         joint, room = joint * column.distinct + column.codes[rows], room * column.distinct
     return bool((np.diff(np.sort(joint)) == 0).any())
 

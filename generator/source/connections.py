@@ -82,7 +82,7 @@ class Database:
     @contextmanager
     def connect(self, read_only: bool = False) -> Iterator[Any]:
         """As `open`, but the driver's errors leave the block as errors for the user."""
-        driver = self._driver()
+        driver = self.driver()
         try:
             with closing(self.open(read_only)) as connection:
                 yield connection
@@ -103,7 +103,7 @@ class Database:
         Behind a pooler, the session passes on to other clients. So it gets no prepared statements, and
         callers must change settings only with SET LOCAL.
         """
-        driver = self._driver()
+        driver = self.driver()
         if self.engine == "mysql":
             from generator.source import mysql
 
@@ -128,7 +128,8 @@ class Database:
         uri = f"{self.file.as_uri()}?mode={'ro' if read_only else 'rwc'}"
         return driver.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
 
-    def _driver(self) -> Any:
+    def driver(self) -> Any:
+        """The engine's module. A missing one is refused, with the way to install it."""
         module, package = _DRIVERS[self.engine]
         try:
             return import_module(module)

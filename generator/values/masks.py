@@ -72,6 +72,8 @@ def identifiers(
         return _addresses(texts, dotted)
     values = [_plain(value, check) for value in texts.to_pylist()]
     digits = formats.matches(texts, r"\d{8,}").all()
+    if formats.matches(texts, formats.MAC).mean() > 0.5:
+        return _masks(values, _Format(_HEX_CLASSES), most_digits)
     if not (check or phone or most_digits or (private and digits)) and (counter := _counter(values, private)):
         return counter
     hexadecimal = formats.matches(texts, r"[\da-fA-F:.-]{8,}").mean() > 0.9

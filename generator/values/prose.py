@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from generator.arrays import array_of, unwrap, wrap
-from generator.ordering import distinct
+from generator.ordering import counted, distinct
 from generator.values import formats, library
 from generator.values.composer import Composer, ComposerBuilder, Piece, TemplatePart
 from generator.values.minter import Styles
@@ -168,9 +168,7 @@ def _cuts(word: np.ndarray, plain: np.ndarray, text: np.ndarray, owners: list[np
     for size in range(1, _LONGEST_PHRASE):
         last = (at + size).clip(max=len(word) - 1)
         going = (at + size < len(word)) & plain[last] & (text[last] == text[at])
-        _, gram, counts = np.unique(
-            gram[going] * (word.max() + 1) + word[last[going]], return_inverse=True, return_counts=True
-        )
+        _, gram, counts = counted(gram[going] * (word.max() + 1) + word[last[going]])
         shared = _sharers(gram, [line[at[going]] for line in owners])
         at, gram = at[going][shared], gram[shared]
         reach[at] += 1
@@ -250,7 +248,7 @@ def _pooled(contexts: list[np.ndarray]) -> np.ndarray:
     """Number the phrases by their first context. Those in too small a group try again with the next."""
     pools, waiting = np.zeros(len(contexts[0]), np.int64), np.arange(len(contexts[0]))
     for turn, context in enumerate(contexts):
-        _, group, sizes = np.unique(context[waiting], return_inverse=True, return_counts=True)
+        _, group, sizes = counted(context[waiting])
         pools[waiting] = len(contexts) * group + turn
         waiting = waiting[sizes[group] < _SMALLEST_POOL]
     return pools

@@ -4,6 +4,7 @@ import io
 import zipfile
 from itertools import cycle
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -88,3 +89,26 @@ def test_a_column_that_mostly_repeats_a_parents_new_text_is_new_in_its_other_row
     grown = Database(tables, ["buyers=id", "sales=id"], ["sales.buyer=buyers.id"]).fit().sample(scale=5)
     assert not real_share(tables["sales"]["sent"], grown["sales"]["sent"])
     assert real_share(grown["buyers"]["company"], grown["sales"]["sent"]) > 0.85
+
+
+def test_a_timestamp_that_is_compared_with_dates_moves_within_its_day():
+    random = np.random.default_rng(0)
+    # A third of them lie within ten minutes of midnight.
+    seconds = np.where(
+        random.random(900) < 0.33, random.integers(-600, 600, 900), random.integers(86_400, size=900)
+    )
+    placed = np.sort(1_700_006_400 + random.integers(400, size=900) * 86_400 + seconds).astype("M8[s]")
+    shipped = placed.astype("M8[D]") + random.integers(1, 4, 900)
+    orders = {
+        "id": range(900),
+        "customer": random.integers(150, size=900),
+        "placed": placed,
+        "shipped": shipped,
+    }
+    tables = {"customers": pa.table({"id": range(150)}), "orders": pa.table(orders)}
+    source = Database(tables, ["customers=id", "orders=id"], ["orders.customer=customers.id"])
+    grown = source.fit().sample(scale=20)["orders"]
+    assert real_share(tables["orders"]["placed"], grown["placed"]) < 0.02
+    days = grown["placed"].to_numpy().astype("M8[D]")
+    assert np.array_equal(days, placed.astype("M8[D]").repeat(20))
+    assert (days < grown["shipped"].to_numpy()).all()

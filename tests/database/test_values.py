@@ -127,3 +127,10 @@ def test_a_state_that_must_be_null_gets_a_country_without_states(monkeypatch):
 def test_a_key_of_names_with_a_placeholder_stays_unique():
     source = Database({"people": pa.table({"name": [*PEOPLE, "-"]})}, ["people=name"], [])
     check_grown(source, source.fit().sample(scale=4), 4)
+
+
+def test_the_versions_of_migrations_are_kept():
+    versions = pa.table({"version": [f"2024010{n}120{n}00" for n in range(1, 9)]})
+    users = pa.table({"id": range(50), "visits": range(50, 100)})
+    grown = generator.fit({"schema_migrations": versions, "users": users}).sample(scale=2)
+    assert grown["schema_migrations"].to_pydict() == versions.to_pydict()

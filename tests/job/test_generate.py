@@ -8,6 +8,7 @@ import resource
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing, suppress
 
 import pyarrow as pa
@@ -185,3 +186,9 @@ def test_amounts_in_words():
         "2 min 0 s",
         "2 h 1 min",
     ]
+
+
+def test_a_dry_run_needs_the_driver(penguins, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(HundredfoldError, match="pip install"):
+        check({"source": str(penguins), "rows": 10, "out": "postgresql://localhost/birds", "dry_run": True})

@@ -85,3 +85,13 @@ def test_an_entity_s_rows_are_alike_where_the_source_s_mostly_are():
     order = np.argsort(made["host_id"], kind="stable")
     hosts, areas = np.asarray(made["host_id"])[order], np.asarray(made["area"])[order]
     assert (areas[1:] == areas[:-1])[hosts[1:] == hosts[:-1]].mean() > 0.65
+
+
+def test_an_order_with_ties_gives_neither_side_the_other_s_values():
+    rng = np.random.default_rng(0)
+    high = np.r_[[-1] * 12, rng.integers(2, 5, 2988)]
+    low = np.where(high < 0, -1, rng.choice([-1, 1], 3000))
+    source = {"high": high, "low": low, "x": high + rng.normal(size=3000)}
+    made = grow(source, 20_000, fit={"rule": ["low <= high"]})
+    assert set(made["low"]) == {-1, 1}
+    assert set(made["high"]) == set(high)

@@ -145,8 +145,9 @@ def test_phone_numbers_keep_their_country_and_area_and_follow_the_row():
         ([f"202-555-{n:04}" for n in range(100, 400)], r"202-\d{3}-\d{4}"),
         ([2025550100 + n for n in range(0, 600, 2)], r"\d{10}"),
         ([f"00:1A:2B:3C:{n // 256:02X}:{n % 256:02X}" for n in range(300)], r"([0-9A-F]{2}:){5}[0-9A-F]{2}"),
+        ([f"08:00:2b:01:01:{n:02}" for n in range(60)], r"([0-9a-f]{2}:){5}[0-9a-f]{2}"),
     ],
-    ids=["phone", "phone as a number", "mac"],
+    ids=["phone", "phone as a number", "mac", "mac that ends like a counter"],
 )
 def test_a_form_is_kept_for_as_long_as_it_has_room(source, form):
     made = grow({"mobile": source}, 60_000)["mobile"]

@@ -7,6 +7,8 @@ from generator.values import formats
 
 _AMOUNT = r"-?\p{Sc} ?-?[\d,.]+|-?[\d,.]+ ?(\p{Sc}|%)|-?[\d,.]+ [a-z]{1,3}|-?\d+\.\d+"
 _MOMENT = rf"(?:{formats.DATE})(?:[T ][\d:.+ APMZ-]*)?|{formats.TIME}|(?:19|20)\d\d[01]\d[0-3]\d"
+#: Such as the version of a migration.
+_DIGITS_OF_A_TIME = r"(?:19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?"
 _BOUND = rf"\x22?(?:{_MOMENT}|-?\d+(?:\.\d+)?|-?infinity)?\x22?"
 _BOUNDS = rf"[\[(]{_BOUND}, ?{_BOUND}[\])]"
 #: Ranges, intervals and strings of bits as databases write them. New digits would spoil them.
@@ -82,7 +84,8 @@ def _identifiers(values: Strings) -> str:
     """Why these are identifiers by their format, however few they are; or nothing."""
     for what, pattern in _FORMATS.items():
         if values.share(pattern) > 0.5 and not (
-            what == "IP addresses" and names.is_classification(values.name)
+            (what == "IP addresses" and names.is_classification(values.name))
+            or (what == "card numbers" and values.share(_DIGITS_OF_A_TIME) > 0.9)
         ):
             return what
     if (

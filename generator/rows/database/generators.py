@@ -168,9 +168,9 @@ class GrownRows:
         for name, summed in self.totals.items():
             summed.take(copies[0], out=ticks[name])
         if self.table.shifts:
-            for name, shift in self.table.shifts.items():
-                moves = Shift(*shift).ticks(stream(self.seed, "shift"), copies[1])
-                np.add(ticks[name], moves, out=ticks[name], where=ticks[name] != self.columns[name].null)
+            for name, numbers in self.table.shifts.items():
+                shift = Shift(*numbers)
+                shift.apply(ticks[name], shift.ticks(stream(self.seed, "shift"), copies[1]))
             for formula in (rule.formula for rule in self.model.rules if rule.formula is rule):
                 if formula and formula.follows_shift and formula.inputs[0].name in self.table.shifts:
                     formula.follow(ticks)

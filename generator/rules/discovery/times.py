@@ -10,7 +10,7 @@ from generator.columns.abilities import is_dated, is_numeric, is_temporal
 from generator.columns.names import words
 from generator.columns.number import Number
 from generator.columns.time import DAY, PARTS, Moment, Time
-from generator.ordering import distinct
+from generator.ordering import counted, distinct
 from generator.rules.formula import Formula, Sum
 from generator.rules.rule import sample
 from generator.rules.time_formulas import SPANS, Age, Elapsed, Part
@@ -23,7 +23,7 @@ def guess_parts(columns: list[Column], times: list[Time]) -> Iterator[Formula]:
             continue
         known = rows[moment.present[rows]]
         for part in PARTS:
-            values = np.unique(moment.part(part, moment.ticks[known]), return_inverse=True)[1]
+            values = counted(moment.part(part, moment.ticks[known]))[1]
             for target in columns:
                 if _could_be_part(target, part, moment):
                     pairs = distinct(values * len(target.levels) + target.codes[known])

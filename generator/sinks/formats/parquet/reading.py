@@ -22,7 +22,9 @@ def read(file: pa.NativeFile, schema: pa.Schema, layout: Layout, skip: int) -> I
 
 def with_dictionaries(file: pa.NativeFile, schema: pa.Schema) -> pa.Schema:
     """The schema that is quickest to `read`: text that the shard stores in a dictionary stays in one."""
-    group = pq.read_metadata(file).row_group(0)
+    if not (metadata := pq.read_metadata(file)).num_row_groups:
+        return schema
+    group = metadata.row_group(0)
     chunks = map(group.column, range(group.num_columns))
     coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
     kind = pa.dictionary(pa.int32(), pa.string())
