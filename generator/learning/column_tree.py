@@ -75,7 +75,7 @@ class ColumnTree:
         bins[donors.PREDICTION] = np.searchsorted(self._predictor.cuts, prediction)
         bins[donors.PREVIOUS] = (fine[levels[units.previous]] + 1) * (units.previous >= 0)
         for line, table, codes in zip(bins[2:], self._bins, lines, strict=True):
-            line[:] = table[codes]
+            line[:] = table.take(codes)
         order = self._grow(bins, _labels(levels, residual, repeats), numbers * ~repeats)
         self._rows, self._weights = rows[order], units.weights[order]
         self._donors = donors.SourceRows(residual[order], np.where(repeats, ~levels, levels)[order])
@@ -97,7 +97,7 @@ class ColumnTree:
             if not feature.scaled.all():
                 means = level_means(codes[fitted], scores[fitted], len(feature.scaled), _PRIOR_ROWS)
                 terms.append((place, means * ~feature.scaled))
-        inputs = [table[lines[place]] for place, table in terms]
+        inputs = [table.take(lines[place]) for place, table in terms]
         before = [scores[previous] * (previous >= 0), previous < 0] if self._sequenced else []
         slopes = ridge([*inputs, *before], scores, fitted)
         self._effects = [np.zeros(len(feature.scaled)) for feature in self._predictors]
@@ -111,9 +111,10 @@ class ColumnTree:
         return prediction
 
     def _predict(self, lines: Sequence[np.ndarray], size: int) -> np.ndarray:
-        return sum(
-            (effect[codes] for effect, codes in zip(self._effects, lines, strict=True)), np.zeros(size)
-        )
+        prediction = np.zeros(size)
+        for effect, codes in zip(self._effects, lines, strict=True):
+            prediction += effect.take(codes)
+        return prediction
 
     def _grow(self, bins: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Grow the tree, and return the units in the order of its nodes."""
@@ -132,18 +133,17 @@ class ColumnTree:
         """The source's two-way tables, one under the other, and its counts of levels."""
         coarse, width = self.target.coarse[levels], int(self.target.coarse.max()) + 1
         before = (coarse[units.previous].astype(np.int32) + 1) * (units.previous >= 0)
-        binned = [feature.coarse[codes] for feature, codes in zip(self.features, lines, strict=True)]
+        binned = [feature.coarse.take(codes) for feature, codes in zip(self.features, lines, strict=True)]
         heights = [width + 1, *(int(feature.coarse.max()) + 1 for feature in self.features)]
         self._first_lines = np.cumsum(heights)
         tables = [
             np.bincount(line.astype(np.int32) * width + coarse, units.weights, height * width)
             for line, height in zip([before, *binned], heights, strict=True)
         ]
-        graded = self._graded[levels]
-        thinned = levels.copy()
-        thinned[graded] = self._scale.graded[np.searchsorted(self._scale.graded, levels[graded], "right") - 1]
+        thinned, graded = np.arange(len(self._graded)), np.flatnonzero(self._graded)
+        thinned[graded] = self._scale.graded[np.searchsorted(self._scale.graded, graded, "right") - 1]
         return np.concatenate(tables).reshape(-1, width), np.bincount(
-            thinned, units.weights, len(self._graded)
+            thinned.take(levels), units.weights, len(self._graded)
         )
 
     def draw(self, codes: Mapping[Feature, np.ndarray], units: Units, new_values: bool) -> Drawn:
@@ -153,8 +153,8 @@ class ColumnTree:
         prediction, lines = self._predict(lines, size), lines[: len(self.features)]
         bins, tables = np.zeros((2 + len(lines), size), np.uint8), np.zeros((1 + len(lines), size), np.uint16)
         for place, (feature, line) in enumerate(zip(self.features, lines, strict=True)):
-            bins[2 + place] = self._bins[place][line]
-            tables[1 + place] = (self._first_lines[place] + feature.coarse).astype(np.uint16)[line]
+            bins[2 + place] = self._bins[place].take(line)
+            tables[1 + place] = (self._first_lines[place] + feature.coarse).astype(np.uint16).take(line)
         new = donors.NewRows(bins.T.copy(), tables.T.copy(), prediction, units.previous, units.weights)
         roots = self._strata.nodes_of(
             [split.line(codes[split.feature][units.rows]) for split in self._splits], size

@@ -34,11 +34,12 @@ def find_graph(space: Space, classes: np.ndarray, search: Search, threads: int |
         return NeighbourGraph(twins, neighbours)
     if search.merges_twins:
         points = joint_codes([classes + 1, *space.points.astype(np.int64)])
-        twins = twins[np.unique(points, return_index=True)[1]][points]
+        np.minimum.at(firsts := np.full(len(twins), len(twins), np.int32), points, twins)
+        twins = firsts[points]
     searched = np.flatnonzero((twins == np.arange(len(twins))) & (classes >= 0))
     for rows in split_by(searched, classes):
         found = nearest(space.of(rows), search, threads)
-        neighbours[rows] = np.where(found < 0, -1, rows[found])
+        neighbours[rows] = np.append(rows, -1).astype(np.int32).take(found)
     return NeighbourGraph(twins, neighbours)
 
 
