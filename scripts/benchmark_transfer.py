@@ -16,6 +16,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -75,7 +77,9 @@ def own_import(engine: str, files: str, url: str) -> float:
         return timed([postgres.program("pg_restore"), "-j2", "-d", url, files])[0]
     script = subprocess.check_output(hundredfold("ddl", files, "--dialect", engine), text=True)
     began = perf_counter()
-    run_script(url, script)
+    # In a process of its own, since a later child's peak memory would count what this one held.
+    with ProcessPoolExecutor(1, get_context("fork")) as apart:
+        apart.submit(run_script, url, script).result()
     return perf_counter() - began
 
 

@@ -247,6 +247,16 @@ def test_a_draft_is_spared_while_it_is_written_and_cleared_after_a_kill(sources,
     assert counts(target)["visits"] == 1200 and not draft.file.parent.exists()
 
 
+def test_a_new_duckdb_file_has_its_rows_in_order_though_they_come_side_by_side(
+    sources, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("generator.sinks.databases.whole.duckdb_file._PART_ROWS", 70)
+    model = sources("sqlite")[1]
+    model.write(target := empty("duckdb", tmp_path), scale=3, threads=3)
+    stored = ask(target, "SELECT id FROM visits ORDER BY rowid")
+    assert [number for (number,) in stored] == model.sample(scale=3)["visits"]["id"].to_pylist()
+
+
 def test_a_new_duckdb_file_appears_only_when_it_is_whole(sources, tmp_path):
     def interrupt(rows, total):
         assert not (tmp_path / "big").exists()

@@ -1,7 +1,7 @@
 """A whole database into a DuckDB file that doesn't exist yet.
 
-It is written under another name, so it needs no single transaction. Tables that don't refer to each other
-are then loaded side by side, and DuckDB holds the uncommitted rows of only those.
+It is written under another name, so it needs no single transaction. DuckDB checks a statement's keys on one
+thread, so stretches of rows are inserted side by side, and committed in their order.
 """
 
 import os
@@ -9,17 +9,25 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from hashlib import sha256
+from threading import Event
 from typing import Any
 
 from generator.errors import HundredfoldError
 from generator.schema.catalogues import read_catalogue
 from generator.schema.declarations import STAGED
+from generator.sinks.databases.batches import Stretch, is_sequential, stretches
 from generator.sinks.databases.staging import Advance, in_parallel
 from generator.sinks.databases.whole.embedded import DuckDBTransfer
 from generator.sinks.databases.whole.plan import Plan
 from generator.source.connections import Database
+
+#: Whole row groups of DuckDB's, which it writes to the file and not to its log.
+_PART_ROWS = 4 * 122_880
+#: Seconds.
+_PATIENCE = 0.1
 
 
 @contextmanager
@@ -56,16 +64,33 @@ def _refuse_if_in_use(draft: Database, database: Database) -> None:
             raise HundredfoldError(f"Another load is writing {database}. Wait for it to end.") from None
 
 
+@dataclass
+class _Part:
+    """The rows of one transaction."""
+
+    name: str
+    #: None for a table that must go whole.
+    stretch: Stretch | None
+    previous: "_Part | None" = None
+    committed: Event = field(default_factory=Event)
+
+
 class DraftTransfer(DuckDBTransfer):
     def run(self, plan: Plan) -> None:
-        def load(connection: Any, name: str, advance: Advance) -> None:
-            own = DuckDBTransfer(self.database, connection, self.threads, advance)
-            own.begin(name)
-            own.fill(plan.tables[name])
+        def load(connection: Any, part: _Part, advance: Advance) -> None:
+            own, rows = (
+                DuckDBTransfer(self.database, connection, self.threads, advance),
+                plan.tables[part.name],
+            )
+            own.begin(part.name)
+            own.insert(self.name(rows), rows, part.stretch) if part.stretch else own.fill(rows)
+            while part.previous and not part.previous.committed.wait(_PATIENCE):
+                advance(0)  # Raises if another connection has failed.
             connection.execute("COMMIT")
-            # After the commit, an index is built in bulk and on all threads.
-            own.execute([statement for statement in plan.at("index") if statement.table == name])
+            part.committed.set()
 
+        # A checkpoint after each commit would write the keys' indexes again and again.
+        self.connection.execute("SET checkpoint_threshold = '1TB'")
         self.execute(plan.at("before"))
         self.connection.execute("COMMIT")
         waiting = TopologicalSorter(dict.fromkeys(plan.tables, ()))
@@ -74,11 +99,20 @@ class DraftTransfer(DuckDBTransfer):
                 waiting.add(link.child, link.parent)
         waiting.prepare()
         while ready := waiting.get_ready():
-            names = (name for name in plan.largest_first if name in ready)
-            in_parallel(self.database, self.connection, self.threads, names, load, self.progress)
+            parts = [part for name in plan.largest_first if name in ready for part in self._parts(plan, name)]
+            in_parallel(self.database, self.connection, self.threads, iter(parts), load, self.progress)
+            # After the commits, an index is built in bulk and on all threads. A checkpoint frees its memory.
+            self.connection.execute("CHECKPOINT")
+            self.execute([statement for statement in plan.at("index") if statement.table in ready])
             waiting.done(*ready)
         # One at a time, since tables may share a sequence.
         for rows in plan.tables.values():
             self.advance_sequences(rows)
         self.finish(plan)
         self.connection.execute("CHECKPOINT")
+
+    def _parts(self, plan: Plan, name: str) -> Iterator[_Part]:
+        rows, part = plan.tables[name], None
+        is_whole = is_sequential(rows) or self.own_links(rows)
+        for stretch in [None] if is_whole else stretches(rows, _PART_ROWS):
+            yield (part := _Part(name, stretch, part))

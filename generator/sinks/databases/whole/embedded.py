@@ -10,7 +10,7 @@ from generator.quoting import quoted
 from generator.schema.declarations import own_statements
 from generator.schema.definition import Statement
 from generator.sinks.databases import embedded
-from generator.sinks.databases.batches import encoded, rows_in, stretches
+from generator.sinks.databases.batches import Stretch, cut, encoded, rows_in, stretches
 from generator.sinks.databases.whole.conforming import ConformingRows
 from generator.sinks.databases.whole.plan import Plan
 from generator.sinks.databases.whole.transfer import Transfer
@@ -43,9 +43,10 @@ class EmbeddedTransfer(Transfer):
         for statement in statements:
             self.connection.execute(statement.sql)
 
-    def _insert(self, into: str, rows: ConformingRows) -> None:
-        """Other threads make the next batches while the database takes this one."""
-        batches = list(stretches(rows, rows_in(rows, self._loader.batch_bytes)))
+    def insert(self, into: str, rows: ConformingRows, stretch: Stretch | None = None) -> None:
+        """A stretch, or all the rows. Other threads make the next batches while the database takes one."""
+        length = rows_in(rows, self._loader.batch_bytes)
+        batches = list(cut(*stretch, length) if stretch else stretches(rows, length))
         make = partial(encoded, rows, engine=self.engine, encode=self._loader.encode)
         threads = 1 if rows.format or self.engine == "sqlite" else self.threads
 
@@ -74,7 +75,7 @@ class SQLiteTransfer(EmbeddedTransfer):
         for rows in plan.tables.values():
             if plan.replacing:
                 execute(f"DELETE FROM {self.name(rows)}")
-            self._insert(self.name(rows), rows)
+            self.insert(self.name(rows), rows)
         self.execute(plan.at("index") + suspended)
         self.attempt(plan.at("after"), self._make, self.connection.OperationalError)
         # A schema that we made has only links that hold, or that the source itself broke.
@@ -137,20 +138,24 @@ class DuckDBTransfer(EmbeddedTransfer):
 
         DuckDBTable(self.connection, self.table(rows), self.name(rows), self.name(rows)).advance_sequences()
 
-    def fill(self, rows: ConformingRows) -> None:
-        """DuckDB refuses a row that refers to one of the same statement, so a hierarchy goes by levels."""
-        execute, name, columns = self.connection.execute, self.name(rows), self.table(rows).listed()
+    def own_links(self, rows: ConformingRows) -> list[tuple[list[str], list[str]]]:
+        """The columns and the keys of the table's links to itself."""
         *_, schema, own = "main", *rows.table.parts
-        links = execute(
+        found = self.connection.execute(
             "SELECT constraint_column_names, referenced_column_names FROM duckdb_constraints()"
             " WHERE schema_name = $1 AND table_name = $2 AND lower(referenced_table) = lower($2)",
             [schema, own],
-        ).fetchall()
-        if not links:
-            self._insert(name, rows)
+        )
+        return list(found.fetchall())
+
+    def fill(self, rows: ConformingRows) -> None:
+        """DuckDB refuses a row that refers to one of the same statement, so a hierarchy goes by levels."""
+        execute, name, columns = self.connection.execute, self.name(rows), self.table(rows).listed()
+        if not (links := self.own_links(rows)):
+            self.insert(name, rows)
             return
         execute(f"CREATE TEMP TABLE {embedded.STAGING} AS SELECT {columns} FROM {name} LIMIT 0")
-        self._insert(embedded.STAGING, rows)
+        self.insert(embedded.STAGING, rows)
         conditions = []
         for ours, theirs in links:
             equal = " AND ".join(f"s.{quoted(a)} = t.{quoted(b)}" for a, b in zip(ours, theirs, strict=True))
