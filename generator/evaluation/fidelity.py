@@ -1,10 +1,12 @@
 """How like the source the output is. Both tables arrive shuffled, so their first rows are a random sample."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import combinations
+from functools import partial, reduce
+from itertools import combinations, islice
+from math import log, sqrt
+from operator import and_, eq, ge, le
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from generator.evaluation.scores import VERDICTS, Score, judged, unmeasured, ver
 HEED = 0.1
 _MANY_COLUMNS = 150
 _FILTERS = 500
+#: Filters are drawn until there are enough, or so many for each that is wanted.
+_TRIES = 20
 _FEWEST_MATCHES = 30
 
 
@@ -33,7 +37,7 @@ def error_and_baseline(
     The parts are smaller than the tables, so their error is scaled by the square-root law of sampling.
     """
     held = _held_out_rows(source, output)
-    scale = np.sqrt((1 / len(source) + 1 / len(output)) / (1 / (len(source) - held) + 1 / held))
+    scale = sqrt((1 / len(source) + 1 / len(output)) / (1 / (len(source) - held) + 1 / held))
     return Error(distance(source, output), float(scale * distance(source[held:], source[:held])))
 
 
@@ -74,9 +78,16 @@ def pair_errors(columns: Sequence[Coded]) -> dict[tuple[str, str], Error]:
 
 
 def pair_error(a: Coded, b: Coded) -> Error:
+    """Among many sparse cells, the error falls more slowly than the square-root law says.
+
+    Real rows would differ by at least their share in cells that the source lacks. By Good and Turing's
+    estimate, that is the source's share of rows that are alone in their cell.
+    """
     a_size, b_size = int(a.bins[-1]) + 1, int(b.bins[-1]) + 1
     real, made = (first * b_size + second for first, second in zip(a.binned, b.binned, strict=True))
-    return error_and_baseline(partial(_distance, a_size * b_size, False), real, made)
+    error = error_and_baseline(partial(_distance, a_size * b_size, False), real, made)
+    unseen = 100 * np.count_nonzero(np.bincount(real) == 1) / len(real)
+    return Error(error.value, max(error.real, float(unseen)))
 
 
 def distinct_error(column: Coded) -> Error:
@@ -90,36 +101,29 @@ def distinct_error(column: Coded) -> Error:
 
 def selectivity(columns: Sequence[Coded], random: np.random.Generator) -> Score:
     """Of filters on 2 to 4 columns."""
-
-    def choose() -> list[Coded]:
-        return [columns[k] for k in random.permutation(len(columns))[: random.integers(2, 5)]]
-
-    return filter_score("selectivity", choose, random, _FILTERS)
+    return filter_score("selectivity", [[column] for column in columns], 4, random, _FILTERS)
 
 
 def filter_score(
     score: str,
-    choose: Callable[[], list[Coded]],
+    groups: Sequence[Sequence[Coded]],
+    most_tests: int,
     random: np.random.Generator,
     count: int,
     is_telling: Callable[[np.ndarray], bool] = lambda kept: True,
 ) -> Score:
     """The 95th percentile of the factor between the shares of rows that a filter keeps in each table.
 
-    A filter counts if it keeps enough source rows, and `is_telling` accepts them.
+    A filter tests one column from each of 2 to `most_tests` groups. It counts if it keeps enough source rows,
+    and `is_telling` accepts them.
     """
     filters: list[tuple[Error, list[str]]] = []
-    for _ in range(20 * count):
-        chosen = choose()
-        row = random.integers(len(chosen[0].source))
-        tests = [
-            (c, (np.less_equal, np.greater_equal)[random.integers(2)] if c.ordered else np.equal)
-            for c in chosen
-        ]
-        real = np.logical_and.reduce([test(c.source, c.source[row]) for c, test in tests])
+    tries = _TRIES * count * (len(groups[0][0].source) >= _FEWEST_MATCHES)
+    for tests in islice(_random_filters(groups, most_tests, random, count), tries):
+        real = reduce(and_, [test(column.source, value) for column, test, value in tests])
         if np.count_nonzero(real) >= _FEWEST_MATCHES and is_telling(real):
-            made = np.logical_and.reduce([test(c.output, c.source[row]) for c, test in tests])
-            filters.append((error_and_baseline(_log_ratio, real, made), [c.name for c in chosen]))
+            made = reduce(and_, [test(column.output, value) for column, test, value in tests])
+            filters.append((error_and_baseline(_log_ratio, real, made), [c.name for c, *_ in tests]))
             if len(filters) == count:
                 break
     if not filters:
@@ -129,6 +133,20 @@ def filter_score(
     return judged(score, np.exp(value), np.exp(chance), np.expm1(chance) / 2, worst_of(blamed))
 
 
+def _random_filters(
+    groups: Sequence[Sequence[Coded]], most_tests: int, random: np.random.Generator, at_once: int
+) -> Iterator[list[tuple[Coded, Callable[..., np.ndarray], int]]]:
+    """Endless filters, each a list of a column, a comparison and the value of one source row."""
+    sizes, rows = np.array([*map(len, groups)]), len(groups[0][0].source)
+    while True:
+        chosen = random.random((at_once, len(groups))).argsort(axis=1)[:, :most_tests]
+        picks = np.dstack([chosen, random.integers(sizes[chosen]), random.integers(2, size=chosen.shape)])
+        shapes = random.integers([0, 2], [rows, most_tests + 1], (at_once, 2))
+        for (row, length), tests in zip(shapes.tolist(), picks.tolist(), strict=True):
+            columns = ((groups[group][place], side) for group, place, side in tests[:length])
+            yield [(c, (le, ge)[side] if c.ordered else eq, c.source[row]) for c, side in columns]
+
+
 def _log_ratio(a: np.ndarray, b: np.ndarray) -> float:
     first, second = (max(int(np.count_nonzero(kept)), 1) / len(kept) for kept in (a, b))
-    return abs(float(np.log(first / second)))
+    return abs(log(first / second))

@@ -183,3 +183,15 @@ def test_owners_of_a_key_may_multiply_though_they_are_few():
     assert (grown.findings, grown.uncompared, grown.scores["shape"].verdict) == ([], ["store_id"], "good")
     assert evaluate(panel(12), panel(12)).uncompared == []
     assert evaluate(panel(12), panel(30), kind={"store_id": "category"}).findings[0].check == "ranges"
+
+
+def test_real_rows_are_good_though_their_pairs_are_sparse():
+    def rows(count, seed):
+        random = np.random.default_rng(seed)
+        return pa.table(
+            {"shelf": [f"s{n}" for n in random.integers(45, size=count)], "x": random.normal(size=count)}
+        )
+
+    pair = evaluate(rows(300, 0), rows(5000, 1)).scores["pair"]
+    assert pair.value > 45
+    assert pair.verdict == "good"

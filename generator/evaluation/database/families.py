@@ -84,11 +84,7 @@ def downward_queries(family: Family, real: Ends, made: Ends, scored: tuple[Colle
         else:  # The commonest category has the code 1.
             below.append(per_parent(f"count({column.name})", np.add, 0, [codes == 1 for codes in sides]))
     own = joins.coded(link.parent, real.parents, made.parents, {*family.of_parent} & {*scored[1]}) or below
-
-    def choose() -> list[Coded]:
-        return [columns[random.integers(len(columns))] for columns in (own, below)]
-
-    return fidelity.filter_score("join_queries", choose, random, _QUERIES)
+    return fidelity.filter_score("join_queries", [own, below], 2, random, _QUERIES)
 
 
 def _is_time(kind: pa.DataType) -> bool:

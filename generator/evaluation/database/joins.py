@@ -139,8 +139,4 @@ def random_queries(
     def is_telling(kept: np.ndarray) -> bool:
         return families is None or int(np.count_nonzero(np.diff(families[kept]))) >= _FEWEST_FAMILIES
 
-    def choose() -> list[Coded]:
-        tables = [groups[at] for at in random.permutation(len(groups))[: random.integers(2, 4)]]
-        return [table[random.integers(len(table))] for table in tables]
-
-    return fidelity.filter_score("join_queries", choose, random, _QUERIES, is_telling)
+    return fidelity.filter_score("join_queries", groups, 3, random, _QUERIES, is_telling)
