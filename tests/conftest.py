@@ -1,5 +1,6 @@
 """Fixtures for all tests."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -15,6 +16,11 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, report_multiple_bugs=False
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Otherwise each garbage collection would look through all the libraries that the tests import."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -28,6 +28,7 @@ from generator.columns.measure import Measure
 from generator.columns.minted import Entity, Key, Minted, Text
 from generator.columns.number import Exact, Float, Rounded
 from generator.columns.time import Moment, Time
+from generator.columns.written_time import WrittenMoment
 from generator.values.learnt import Arrays, is_rising, packed, require, require_indices, unpacked
 from generator.values.minter import Minter
 
@@ -43,6 +44,7 @@ _FORMS: dict[str, tuple[type[Column], tuple[str, ...]]] = {
     "moment": (Moment, _MOMENT),
     "clock": (Clock, (*_MEASURE, "width", "odd_codes")),
     "datecode": (DateCode, (*_MOMENT, "by_month", "odd_codes")),
+    "written moment": (WrittenMoment, (*_MOMENT, "separator", "suffix")),
     "key": (Key, _MINTED),
     "entity": (Entity, _MINTED),
     "text": (Text, _MINTED),

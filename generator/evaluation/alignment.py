@@ -1,5 +1,6 @@
 """Brings a column of any tool's output to the type of the source's, so that the two can be compared."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from generator.arrays import is_number
+from generator.columns.written_time import written_moment
 
 _NUMBER = r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"
 
@@ -55,7 +57,11 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 def align(source: pa.Array, output: pa.Array) -> Aligned:
-    """Convert the output if that loses nothing, or else both to a wider type."""
+    """Convert the output if that loses nothing, or else both to a wider type. Times in text become times."""
+    if written := written_moment("", source, ""):
+        source = written.as_moments(source)
+        with suppress(pa.ArrowException):
+            output = written.as_moments(output)
     if output.type == source.type:
         return Aligned(source, output, True)
     if output.type == pa.float32():

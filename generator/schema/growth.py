@@ -133,7 +133,7 @@ def _has_growing_part(key: Columns, linked: Mapping[str, bool], columns: Profile
     timeless = [
         name
         for name in key
-        if not (columns[name].is_time or pa.types.is_boolean(columns[name].values.type))
+        if not (columns[name].holds_times or pa.types.is_boolean(columns[name].values.type))
         and not (len(key) > 1 and names.is_calendar(name))
     ]
     own = [name for name in timeless if name not in linked]
@@ -181,7 +181,7 @@ def _is_personal(column: Profile) -> bool:
 
 def _is_event_time(column: Profile) -> bool:
     return (
-        column.is_time
+        column.holds_times
         and column.distinct > column.rows / 4
         and set(_AUDIT).isdisjoint(names.words(column.name))
     )

@@ -51,7 +51,7 @@ def composite_keys(columns: Profiles, linked: Collection[str], known: Sequence[C
     usable = [
         c for c in columns.values() if c.may_identify and c.present == c.rows and (c.name,) not in known
     ]
-    owners = {c.name for c in usable if c.name in linked or names.is_reference(c.name) or c.is_time}
+    owners = {c.name for c in usable if c.name in linked or names.is_reference(c.name) or c.holds_times}
     owners |= {c.name for c in usable[:2] if c.is_text or c.name == next(iter(columns))}
     usable = [c for c in usable if c.name in owners or not c.is_text or c.share_like(r".{0,24}") == 1]
     usable = sorted(usable, key=lambda c: (c.name not in linked, c.name not in owners))[

@@ -175,7 +175,7 @@ def _is_named(child: _Side, parent: _Side) -> bool:
 
 def _beyond_chance(column: Profile, key: Profile) -> bool:
     """Whether the column's values are too particular to lie among the keys by accident."""
-    if column.is_time or key.is_time:
+    if column.holds_times or key.holds_times:
         return False
     if not (column.is_whole and key.is_whole):
         texts = column if column.is_text else key

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from generator.arrays import is_number, is_text, unwrap, wrap
+from generator.columns.written_time import written_moment
 from generator.schema import names
 from generator.schema.matching import codes, plain, spelled
 from generator.source.cells.patterns import matching
@@ -85,6 +86,11 @@ class Profile:
         if self.is_text or kind in (pa.binary(), pa.large_binary()):
             return (pc.max(pc.binary_length(self.some)).as_py() or 0) <= _LONGEST_KEY
         return self.is_whole or pa.types.is_fixed_size_binary(kind) or (self.is_time and kind.byte_width <= 8)
+
+    @cached_property
+    def holds_times(self) -> bool:
+        """By its type, or as text."""
+        return self.is_time or bool(written_moment(self.name, self.some, ""))
 
     def share_like(self, pattern: str) -> float:
         """The share of the values that are text and match in full."""

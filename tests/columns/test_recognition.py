@@ -17,7 +17,7 @@ KINDS = {
     "v_ref": (RNG.integers(3200, 3400, 300), "number"),
     "mcc": (RNG.choice(RNG.integers(1000, 9999, 60), 300), "category"),
     "icd10": ([f"J{number / 10:04.1f}" for number in RNG.integers(0, 200, 300)], "category"),
-    "born": (list(map(str, DAYS)), "category"),
+    "born": (list(map(str, DAYS)), "time"),
     "price": ([f"${cents / 100:,.2f}" for cents in RNG.integers(100, 90_000, 300)], "category"),
     "diagnosis": ([f"{name} has a cough" for name in names(150)] * 2, "text"),
     "entry": ([f"{day} {name} signed in" for day, name in zip(DAYS, names(150), strict=False)], "text"),

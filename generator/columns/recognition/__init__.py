@@ -21,13 +21,14 @@ from generator.columns.recognition.roles import role_of
 from generator.columns.recognition.strings import WIDELY, Strings, has_text
 from generator.columns.recognition.text_kinds import guess_text
 from generator.columns.time import time
+from generator.columns.written_time import written_moment
 from generator.errors import HundredfoldError, unknown
 from generator.values.people import Role
 
 _MAKERS: dict[str, Callable[[str, pa.Array, str], Column | None]] = {
     "category": Category,
     "number": number,
-    "time": time,
+    "time": lambda name, array, why: time(name, array, why) or written_moment(name, array, why),
     "clock": clock,
     "datecode": datecode,
     "key": lambda name, array, why: Key(name, array, why) if Key.can_hold(array) else None,
@@ -116,7 +117,7 @@ def _told_to_grow(column: Column, array: pa.Array, grow: bool | None) -> Column:
 
 
 def _guess(name: str, array: pa.Array) -> Column:
-    if moment := time(name, array, "a date or time"):
+    if moment := _MAKERS["time"](name, array, "a date or time"):
         return moment
     if measure := number(name, array, "a number"):
         return guess_number(measure, array)

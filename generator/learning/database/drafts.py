@@ -1,6 +1,7 @@
 """Reading each table of a database: its columns' kinds, its skeleton, its sequences and its own rules."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from generator.columns.category import Category
 from generator.columns.links import joint
 from generator.columns.minted import Entity, Minted, Text
 from generator.columns.recognition import as_kind
+from generator.errors import HundredfoldError
 from generator.learning.database.contexts import Draft
 from generator.learning.database.equalities import Likeness, closest, compare_with_ancestors
 from generator.learning.database.graph import Graph
@@ -196,9 +198,8 @@ def widened(draft: Draft, name: str, own: pa.Array, theirs: pa.Array) -> None:
     old = draft.columns[name]
     own, theirs = decoded(own), decoded(theirs)
     both = pa.concat_arrays([own, theirs.cast(own.type, safe=False)])
-    column = (
-        as_kind(old.kind, name, both, old.reason.partition(", to ")[0])
-        if old.measured
-        else Category(name, both, old.reason)
-    )
+    column: Column = Category(name, both, old.reason)
+    # Times in text may be written in another way among the parent's other rows.
+    with suppress(HundredfoldError):
+        column = as_kind(old.kind, name, both, old.reason.partition(", to ")[0]) if old.measured else column
     draft.columns[name] = column.with_ticks(column.ticks[: len(own)])
