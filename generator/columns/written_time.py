@@ -50,6 +50,26 @@ class WrittenMoment(Moment):
         )
         return local.cast(_TYPES[self.unit])
 
+    def readable(self, texts: pa.Array) -> pa.Array:
+        """Whether `as_moments` takes each text. Nulls stay null."""
+        labels = texts.drop_null().unique()
+        days = pc.utf8_slice_codeunits(labels, 0, _DATE_LENGTH)
+        # Parsing carries a day that the month lacks into the next month.
+        parsed = pc.strptime(days, "%Y-%m-%d", "s", error_is_null=True).cast(pa.date32()).cast(days.type)
+        digits = len(str(self.unit.denominator)) - 1
+        fraction = rf"(\.\d{{1,{digits}}})?" if digits else ""
+        zone = f"({_ZONE})?" if self.suffix else ""
+        clock = rf"([ T]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d{fraction})?{zone})?" if self.separator else ""
+        fits = pc.match_substring_regex(labels, rf"^\d{{4}}-\d\d-\d\d{clock}$")
+        return pc.and_(fits, pc.equal(parsed, days)).fill_null(False).take(pc.index_in(texts, labels))
+
+    def on_wall_clock(self, moments: pa.Array) -> pa.Array:
+        """Timestamps with a zone, as they read at this column's offset."""
+        if not moments.type.tz:
+            return moments
+        zone = "UTC" if self.suffix == "Z" else f"{self.suffix[:3]}:{self.suffix[-2:]}"
+        return pc.local_timestamp(moments.cast(pa.timestamp(moments.type.unit, zone)))
+
     def _ticks(self, array: pa.Array) -> np.ndarray:
         return unwrap(moments := self.as_moments(array), f"i{moments.type.byte_width}")
 

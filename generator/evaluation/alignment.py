@@ -1,14 +1,13 @@
 """Brings a column of any tool's output to the type of the source's, so that the two can be compared."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from generator.arrays import is_number
-from generator.columns.written_time import written_moment
+from generator.arrays import is_number, is_text
+from generator.columns.written_time import WrittenMoment, written_moment
 
 _NUMBER = r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"
 
@@ -20,6 +19,8 @@ class Aligned:
     source: pa.Array
     output: pa.Array | None
     exact: bool
+    #: The output's texts that aren't times, where the source's are.
+    strays: pa.Array | None = None
 
 
 def family(kind: pa.DataType) -> str:
@@ -59,9 +60,32 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 def align(source: pa.Array, output: pa.Array) -> Aligned:
     """Convert the output if that loses nothing, or else both to a wider type. Times in text become times."""
     if written := written_moment("", source, ""):
-        source = written.as_moments(source)
-        with suppress(pa.ArrowException):
-            output = written.as_moments(output)
+        return _as_times(written, source, output)
+    return align_types(source, output)
+
+
+def as_compared(source: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A column of the source, with times in place of any that it holds as text."""
+    whole = (
+        source.combine_chunks() if isinstance(source, pa.ChunkedArray) and is_text(source.type) else source
+    )
+    return written.as_moments(whole) if (written := written_moment("", whole, "")) else source
+
+
+def _as_times(written: WrittenMoment, source: pa.Array, output: pa.Array) -> Aligned:
+    """Text that isn't such a time becomes null, so that a few bad cells don't hide the rest."""
+    if is_text(output.type):
+        readable = written.readable(output)
+        strays = output.filter(pc.invert(readable))
+        times = written.as_moments(pc.if_else(readable, output, None))
+        return Aligned(written.as_moments(source), times, not len(strays), strays)
+    if written.suffix and pa.types.is_timestamp(output.type):
+        output = written.on_wall_clock(output)
+    return align_types(written.as_moments(source), output)
+
+
+def align_types(source: pa.Array, output: pa.Array) -> Aligned:
+    """As `align`, but text stays text."""
     if output.type == source.type:
         return Aligned(source, output, True)
     if output.type == pa.float32():

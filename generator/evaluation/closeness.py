@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
+from generator.arrays import is_text
 from generator.errors import HundredfoldError
 from generator.evaluation.alignment import Aligned, align
 from generator.evaluation.coding import Coded, code
@@ -67,7 +68,8 @@ def membership(source: pa.Table, holdout: pa.Table, columns: Mapping[str, Aligne
     members, others = (random.permutation(len(table))[:rows] for table in (source, holdout))
     coded, both = [], []
     for name, pair in columns.items():
-        held = align(pair.source, holdout[name].combine_chunks()) if name in holdout.column_names else None
+        own = source[name].combine_chunks() if is_text(source[name].type) else pair.source
+        held = align(own, holdout[name].combine_chunks()) if name in holdout.column_names else None
         if held is None or held.output is None:
             raise HundredfoldError(
                 f"The holdout has no column {name!r} like the source's. Give --holdout other real rows "

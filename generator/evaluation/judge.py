@@ -75,7 +75,13 @@ def judge_table(
     keys = {column.name for column in columns if column.identifies and column.per_row and not part}
 
     ruled = {name: pair for name, pair in aligned.items() if name not in new}
-    rules = validity.rules(real, ruled, sample.scored, told)
+    # Times that were read as labels have no rules of times.
+    labels = {
+        name: "category"
+        for name, pair in ruled.items()
+        if kinds[name] == "category" and pa.types.is_temporal(pair.source.type)
+    }
+    rules = validity.rules(real, ruled, sample.scored, {**told, **labels})
     findings = [*_findings(real, sample, aligned, keys, compared), *validity.broken(rules)]
     minted = {c.name: aligned[c.name] for c in columns if c.minted and c.name in aligned}
     findings += [finding for name, pair in minted.items() for finding in texts.formats(name, pair)]

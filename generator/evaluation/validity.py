@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from generator.evaluation.alignment import Aligned, family
+from generator.evaluation.alignment import Aligned, as_compared, family
 from generator.evaluation.coding import NULL, Coded
 from generator.rules import audit
 from generator.schema import find_schema
@@ -71,6 +71,8 @@ def types(
 ) -> list[Finding]:
     """A text file declares no types, so there only values that don't convert are a fault."""
     faults = [] if aligned.exact else [f"some values aren't {real}"]
+    if aligned.strays:
+        faults = [f"some values aren't times like the source's, such as {aligned.strays[0].as_py()[:60]!r}"]
     if strays:
         faults = [f"some values aren't {real}, such as {strays[0].as_py()[:60]!r}"]
     if declared is not None and family(declared) not in (family(real), "null"):
@@ -155,7 +157,7 @@ def rules(
     source: pa.Table, aligned: Mapping[str, Aligned], rows: int, kinds: Mapping[str, str]
 ) -> list[Rule]:
     """The rules of the source, with how often each table breaks them. The output counts as `rows` rows."""
-    made = {}
+    made, source = {}, pa.table({name: as_compared(source[name]) for name in aligned})
     for name, pair in aligned.items():
         if pair.output is not None and (values := _nearest(pair.output, source[name].type)) is not None:
             made[name] = values

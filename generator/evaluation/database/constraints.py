@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from generator.evaluation.alignment import align
+from generator.evaluation.alignment import align_types
 from generator.evaluation.database.planning import Family, Need
 from generator.evaluation.database.row_groups import covered
 from generator.evaluation.database.survey import Ends, Survey
@@ -66,7 +66,7 @@ class Children:
         parents = ends.parents.select(link.key).drop_null()
         columns = {}
         for at, (own, key) in enumerate(zip(link.columns, link.key, strict=True)):
-            pair = align(parents[key].combine_chunks(), children[own].combine_chunks())
+            pair = align_types(parents[key].combine_chunks(), children[own].combine_chunks())
             theirs = pa.nulls(len(children), pair.source.type) if pair.output is None else pair.output
             columns[f"k{at}"] = pa.chunked_array([pair.source, theirs])
         rows = {"is_parent": np.repeat([True, False], [len(parents), len(children)])}

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from generator.arrays import is_number, is_text
-from generator.evaluation.alignment import align
+from generator.evaluation.alignment import align, as_compared
 from generator.evaluation.database.joins import Path, places
 from generator.evaluation.database.planning import Family
 from generator.evaluation.database.survey import Survey
@@ -49,7 +49,7 @@ def comparisons(
         if scale != other or a in path.links[0].columns or (path.links[1:] and b in path.links[-1].key):
             continue
         if scale == "time" and any(
-            pa.types.is_date(t[c].type) for t, c in ((tables[0], a), (path.ends[0], b))
+            pa.types.is_date(as_compared(t[c]).type) for t, c in ((tables[0], a), (path.ends[0], b))
         ):
             left, right = ([np.floor(values / _DAY) for values in side] for side in (left, right))
         for sign, test in list(_COMPARISONS.items())[: 3 if scale == "time" else 1]:
@@ -175,9 +175,9 @@ def _columns(real: pa.Table, made: pa.Table) -> dict[str, tuple[str, list[np.nda
     """The scale of each column that can be compared, and its values in the source and in the output."""
     columns = {}
     for name in real.column_names:
-        if (scale := _scale(real[name].type)) and name in made.column_names:
+        if _scale(real[name].type) and name in made.column_names:
             pair = align(real[name].combine_chunks(), made[name].combine_chunks())
-            if pair.output is not None:
+            if pair.output is not None and (scale := _scale(pair.source.type)):
                 columns[name] = scale, [_numbers(pair.source), _numbers(pair.output)]
     return columns
 

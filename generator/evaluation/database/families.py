@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from generator.evaluation import fidelity, sequences
+from generator.evaluation.alignment import as_compared
 from generator.evaluation.coding import NULL, Coded, code
 from generator.evaluation.database import joins
 from generator.evaluation.database.planning import Family
@@ -25,7 +26,9 @@ def scored_families(
         left = new[name] | {c for k in schema.links_from(name) if schema[k.parent].grows for c in k.columns}
         left |= {key[0] for key in schema[name].keys if len(key) == 1}
         fields = [f for f in tables[name].schema if f.name not in left and not pa.types.is_nested(f.type)]
-        return tuple(f.name for f in sorted(fields, key=lambda f: not _is_time(f.type)))[:_MOST_COLUMNS]
+        return tuple(f.name for f in sorted(fields, key=lambda f: not _is_time(tables[name][f.name])))[
+            :_MOST_COLUMNS
+        ]
 
     for link in schema.links:
         sizes = len(tables[link.parent]), len(tables[link.child])
@@ -38,7 +41,7 @@ def sequence_errors(
 ) -> dict[str, fidelity.Error]:
     """Of a parent's children in the order of their times. There are none without a time that varies."""
     names = [name for name in family.of_child if name in scored and name not in family.link.columns]
-    times = {n: len(real.children[n].unique()) for n in names if _is_time(real.children[n].type)}
+    times = {n: len(real.children[n].unique()) for n in names if _is_time(real.children[n])}
     if max(times.values(), default=0) < 2:
         return {}
     time, owner = (
@@ -87,5 +90,6 @@ def downward_queries(family: Family, real: Ends, made: Ends, scored: tuple[Colle
     return fidelity.filter_score("join_queries", [own, below], 2, random, _QUERIES)
 
 
-def _is_time(kind: pa.DataType) -> bool:
+def _is_time(column: pa.ChunkedArray) -> bool:
+    kind = as_compared(column).type
     return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind))
