@@ -17,6 +17,10 @@ HOUR, DAY, WEEK = 3600, 86400, 7 * 86400
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 #: A time of the week that independent rows would have met this often, and none did, is ruled out.
 _EXPECTED = 8
+#: The seconds at which the years 2, 1000, 9000 and 9999 begin.
+_YEAR_2, _YEAR_1000, _YEAR_9000, _YEAR_9999 = np.array(["0002", "1000", "9000", "9999"], "M8[s]").view(
+    np.int64
+)
 
 
 def _calendar(function: Callable[[pa.Array], pa.Array]) -> Callable[[np.ndarray], np.ndarray]:
@@ -150,8 +154,37 @@ class Moment(Time):
         times |= len(hours) * (~times).mean() < _EXPECTED
         return np.outer(days, times).ravel()
 
+    @cached_property
+    def open_ends(self) -> tuple[bool, bool]:
+        """Whether the least and the greatest value stand for "always" and "never", as 9999-12-31 does."""
+        levels = self.levels[self.nullable :]
+        if len(levels) < 2:
+            return False, False
+        least, second, penult, greatest = levels[[0, 1, -2, -1]] * float(self.unit)
+        return (
+            bool(least < _YEAR_2 and second >= _YEAR_1000),
+            bool(greatest >= _YEAR_9999 and penult < _YEAR_9000),
+        )
+
+    def is_open_end(self, ticks: np.ndarray) -> np.ndarray:
+        always, never = self.open_ends
+        return np.asarray(always & (ticks == self.low) | never & (ticks == self.high))
+
+    def wrapped(self, ticks: np.ndarray) -> np.ndarray:
+        """What comes within centuries of an open end is that end."""
+        always, never = self.open_ends
+        if always:
+            ticks = np.where((ticks < int(int(_YEAR_1000) / self.unit)) & (ticks != NULL), self.low, ticks)
+        if never:
+            ticks = np.where(ticks >= int(int(_YEAR_9000) / self.unit), self.high, ticks)
+        return ticks
+
     def allows(self, ticks: np.ndarray) -> np.ndarray:
         allowed = super().allows(ticks)
+        always, never = self.open_ends
+        if always or never:
+            first, last = self.levels[[self.nullable + always, -1 - never]]
+            allowed &= (first <= ticks) & (ticks <= last) | self.is_open_end(ticks) | (ticks == NULL)
         if not self.open_hours.all():
             allowed &= self.open_hours[self.seconds(np.where(allowed, ticks, 0)) // HOUR % 168] | (
                 ticks == NULL

@@ -48,3 +48,63 @@ def test_a_day_in_a_key_stays_a_day():
     tables = {"stores": pa.table({"store_id": range(40)}), "sales": sales}
     grown = generator.fit(tables, key=["sales=day,store_id"]).sample(scale=3)["sales"]
     assert sorted(grown["day"].to_pylist()) == sorted(days * 120)
+
+
+def replaced(table, name, values):
+    return table.set_column(table.column_names.index(name), name, pa.array(values))
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.date32()])
+@pytest.mark.parametrize(
+    "options", [{}, {"order_by": "opened"}, {"span": {"opened": "2030-01-01..2031-01-01"}}]
+)
+def test_never_stays_the_last_day_of_the_calendar(kind, options):
+    source = tickets("%Y-%m-%d")
+    closed = [day if n % 3 and day else "9999-12-31" for n, day in enumerate(source["closed"].to_pylist())]
+    source = replaced(source, "closed", closed).cast(pa.schema({"opened": kind, "closed": kind}))
+    made = generator.fit(source).sample(2000, **options)["closed"].cast(pa.string()).to_pylist()
+    assert {day for day in made if not day.startswith("20")} == {"9999-12-31"}
+    assert made.count("9999-12-31") / 2000 == pytest.approx(closed.count("9999-12-31") / 600, abs=0.05)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("stray", ["n/a", "2021-02-30", "2021-03-04 10:00:00.1234567"])
+def test_evaluate_names_a_stray_text_and_judges_the_rest(layout, stray):
+    source = tickets(layout)
+    result = generator.evaluate(
+        source, replaced(source, "opened", [stray, *source["opened"].to_pylist()[1:]])
+    )
+    (finding,) = result.findings
+    assert finding.check == "types"
+    assert repr(stray) in finding.message
+
+
+def test_a_holdout_may_have_offsets():
+    source = tickets(LAYOUTS[-1])
+    made = generator.fit(source[:300]).sample(600)
+    assert "membership" in generator.evaluate(source[:300], made, holdout=source[300:]).scores
+
+
+def test_days_that_are_labels_are_held_to_no_order():
+    source = pa.table(
+        [days.dictionary_encode() for days in tickets("%Y-%m-%d").columns], ["opened", "closed"]
+    )
+    assert generator.evaluate(source, generator.fit(source).sample(600)).findings == []
+
+
+def test_evaluate_sees_orders_across_tables_and_counts_orphans():
+    joined, placed = tickets("%Y-%m-%d").drop_null().to_pydict().values()
+    ids, days = list(range(len(joined))), sorted({*placed})
+    source = {
+        "users": pa.table({"id": ids, "joined": joined}),
+        "orders": pa.table({"user_id": ids * 2, "placed": placed * 2}),
+        "days": pa.table({"day": days}),
+    }
+    made = source | {
+        "users": replaced(source["users"], "joined", joined[::-1]),
+        "orders": replaced(source["orders"], "placed", ["n/a", *(placed * 2)[1:]]),
+    }
+    findings = generator.evaluate(source, made, link=["orders.placed=days.day"]).findings
+    messages = {finding.subject: finding.message for finding in findings}
+    assert "orders.placed >= users.joined" in messages
+    assert messages["orders.placed=days.day"].startswith("1 row has no parent")

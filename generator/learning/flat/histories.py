@@ -112,7 +112,8 @@ class Histories:
         sequences = history.sequences(rows)
         others = [column for column in self.columns if column not in (*history.owner, *history.order)]
         if any(column in self.owners for column in history.owner):
-            starts = [c for c in others if c.dated and c.type == history.order[0].type]
+            first = history.order[0]
+            starts = [c for c in others if c.dated and c.type == first.type and _unit(c) == _unit(first)]
             own = [c.ticks[rows] for c in starts if c.present.all() and fixes(history.owner[0], c)]
             return evidence.comes_in_bursts(sequences, own) or evidence.has_memory(sequences, others, rows)
         return evidence.is_regular(sequences) and evidence.has_memory(sequences, others, rows)
@@ -124,3 +125,8 @@ class Histories:
 
 def _rises(gaps: np.ndarray) -> bool:
     return bool(len(gaps) >= BY_CHANCE and (gaps >= 0).mean() >= 0.9 and (gaps > 0).mean() >= 0.25)
+
+
+def _unit(column: Column) -> object:
+    """What a tick is worth, which the type doesn't tell of times in text."""
+    return cast(Time, column).unit if column.temporal else None

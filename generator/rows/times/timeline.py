@@ -217,7 +217,7 @@ class Timeline:
             np.copyto(
                 own,
                 moved if self.span else moved.clip(column.low, column.high),
-                where=own != NULL,
+                where=(own != NULL) & ~column.is_open_end(own),
             )
         was[:] = to
         for formula in self.formulas:
