@@ -10,7 +10,7 @@ import pyarrow as pa
 from generator.columns import Column, recognise
 from generator.errors import HundredfoldError
 from generator.evaluation import closeness, fidelity, sequences, texts, validity
-from generator.evaluation.alignment import Aligned, align, plain
+from generator.evaluation.alignment import Aligned, align, align_types, plain
 from generator.evaluation.coding import Coded, code
 from generator.evaluation.detection import detection
 from generator.evaluation.report import Evaluation
@@ -53,9 +53,11 @@ def judge_table(
     sample = output.sample(scored)
     made = sample.table
     aligned = {
-        name: align(real[name].combine_chunks(), made[name].combine_chunks())
-        for name in real.column_names
-        if name in made.column_names
+        c.name: (align_types if c.minted else align)(
+            real[c.name].combine_chunks(), made[c.name].combine_chunks()
+        )
+        for c in columns
+        if c.name in made.column_names
     }
     if not aligned:
         raise HundredfoldError(
@@ -81,7 +83,7 @@ def judge_table(
         for name, pair in ruled.items()
         if kinds[name] == "category" and pa.types.is_temporal(pair.source.type)
     }
-    rules = validity.rules(real, ruled, sample.scored, {**told, **labels})
+    rules = validity.rules(real, ruled, sample.scored, {**told, **labels, **chosen.kind})
     findings = [*_findings(real, sample, aligned, keys, compared), *validity.broken(rules)]
     minted = {c.name: aligned[c.name] for c in columns if c.minted and c.name in aligned}
     findings += [finding for name, pair in minted.items() for finding in texts.formats(name, pair)]

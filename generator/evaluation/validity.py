@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from generator.evaluation.alignment import Aligned, as_compared, family
+from generator.arrays import is_text
+from generator.evaluation.alignment import Aligned, family
 from generator.evaluation.coding import NULL, Coded
 from generator.rules import audit
 from generator.schema import find_schema
@@ -157,7 +158,10 @@ def rules(
     source: pa.Table, aligned: Mapping[str, Aligned], rows: int, kinds: Mapping[str, str]
 ) -> list[Rule]:
     """The rules of the source, with how often each table breaks them. The output counts as `rows` rows."""
-    made, source = {}, pa.table({name: as_compared(source[name]) for name in aligned})
+    made = {}
+    source = pa.table(
+        {n: pair.source if is_text(source[n].type) else source[n] for n, pair in aligned.items()}
+    )
     for name, pair in aligned.items():
         if pair.output is not None and (values := _nearest(pair.output, source[name].type)) is not None:
             made[name] = values

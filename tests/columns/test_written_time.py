@@ -108,3 +108,25 @@ def test_evaluate_sees_orders_across_tables_and_counts_orphans():
     messages = {finding.subject: finding.message for finding in findings}
     assert "orders.placed >= users.joined" in messages
     assert messages["orders.placed=days.day"].startswith("1 row has no parent")
+
+
+@pytest.mark.parametrize("kind", ["category", "text", "entity"])
+def test_evaluate_reads_times_as_it_is_told(kind):
+    source, told = tickets(LAYOUTS[2]), {"opened": kind}
+    findings = generator.evaluate(source, generator.fit(source, kind=told).sample(600), kind=told).findings
+    assert [finding for finding in findings if finding.check in ("rules", "types")] == []
+
+
+def test_evaluate_sees_the_time_of_the_last_child():
+    placed = tickets(LAYOUTS[2])["opened"].to_pylist()
+    users = pa.table({"id": range(200), "last_order": [max(placed[n::200]) for n in range(200)]})
+    source = {"users": users, "orders": pa.table({"user_id": [*range(200)] * 3, "placed": placed})}
+    made = source | {"users": replaced(users, "last_order", [max(placed)] * 200)}
+    subjects = [finding.subject for finding in generator.evaluate(source, made).findings]
+    assert "users.last_order = max(orders.placed)" in subjects
+
+
+def test_a_span_of_a_time_with_an_open_end_is_refused():
+    days = pa.table({"until": [*tickets("%Y-%m-%d")["opened"].to_pylist(), *["9999-12-31"] * 50]})
+    with pytest.raises(generator.HundredfoldError, match="open end"):
+        generator.fit(days).sample(10, span={"until": "2030-01-01..2031-01-01"})

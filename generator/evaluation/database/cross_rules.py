@@ -87,8 +87,9 @@ def find_totals(schema: Schema, tables: Mapping[str, pa.Table]) -> Iterator[Tota
     def amounts(name: str) -> dict[str, tuple[str, np.ndarray]]:
         names = {c for link in schema.links_from(name) for c in link.columns}
         names |= {key[0] for key in schema[name].keys if len(key) == 1}
-        kinds = {f.name: _scale(f.type) for f in tables[name].schema if f.name not in names}
-        return {c: (s, _numbers(tables[name][c])) for c, s in kinds.items() if s in ("number", "time")}
+        columns = {c: as_compared(tables[name][c]) for c in tables[name].column_names if c not in names}
+        kinds = {c: _scale(values.type) for c, values in columns.items()}
+        return {c: (s, _numbers(columns[c])) for c, s in kinds.items() if s in ("number", "time")}
 
     for link in schema.links:
         theirs, own = amounts(link.parent), amounts(link.child)
@@ -132,6 +133,7 @@ def check_totals(totals: list[Total], output: Survey) -> Iterator[tuple[Total, R
                 yield total, None
                 continue
             columns = [ends.parents[total.column], *(ends.children[name] for name in total.factors)]
+            columns = list(map(as_compared, columns))
             if all(_scale(column.type) in ("number", "time") for column in columns):
                 stated, *factors = map(_numbers, columns)
                 rows = places(link, ends.children, ends.parents)

@@ -98,6 +98,12 @@ class Timeline:
         """Set the lead's span, such that `spanned`, one of the times, keeps to the days in `text`."""
         lead, used = cast(Moment, self.lead), self.model.classes >= 0
         first, last = span_days(text)
+        for column in (spanned, lead):
+            if any(column.open_ends):
+                raise HundredfoldError(
+                    f"--span can't stretch {column.name!r}, in which the year 1 or 9999 marks an open end. "
+                    "Give it to another time, or make those values null."
+                )
         if spanned is not lead and (both := used & lead.present & spanned.present).any():
             gaps = spanned.seconds(spanned.ticks[both]) // DAY - lead.seconds(lead.ticks[both]) // DAY
             first, last = first - int(gaps.min()), last - int(gaps.max())
