@@ -23,8 +23,11 @@ from generator.columns.recognition.text_kinds import guess_text
 from generator.columns.time import time
 from generator.columns.written_time import written_moment
 from generator.errors import HundredfoldError, unknown
+from generator.threads import in_order
 from generator.values.people import Role
 
+#: The columns of a longer table are read side by side.
+_LONG_TABLE = 100_000
 _MAKERS: dict[str, Callable[[str, pa.Array, str], Column | None]] = {
     "category": Category,
     "number": number,
@@ -52,14 +55,15 @@ def recognise(
         if name not in table.column_names:
             raise unknown("column", name, table.column_names)
     arrays = {name: table[name].combine_chunks() for name in table.column_names}
-    columns: list[Column] = []
-    for name, array in arrays.items():
+
+    def alone(name: str) -> Column:
         if name in ordered:
-            columns.append(Category(name, array, "in the order given", ordered[name]))
-        elif name in kinds:
-            columns.append(_of_kind(kinds[name], name, array, "as told"))
-        else:
-            columns.append(_told_to_grow(_guess(name, array), array, grow.get(name)))
+            return Category(name, arrays[name], "in the order given", ordered[name])
+        if name in kinds:
+            return _of_kind(kinds[name], name, arrays[name], "as told")
+        return _told_to_grow(_guess(name, arrays[name]), arrays[name], grow.get(name))
+
+    columns = list(in_order(alone, arrays, None if len(table) > _LONG_TABLE else 1))
     settled = {*kinds, *grow, *ordered}
     columns = [as_amount(column, arrays[column.name], columns) for column in columns]
     roles = _roles(columns, settled) | dict(known_roles)
