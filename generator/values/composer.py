@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -110,9 +110,10 @@ class Composer(Minter, form="composer"):
         limits = _writable(self.taken), self.longest, self.limited
         people = self.people.choose(request) if self.people else _NOBODY
         seeds = hashed(stream(request.key, self.salt), request.serials)
-        given = templates, limits, (people, request.serials), seeds, self.styles.of(request)
+        given = templates, (people, request.serials), seeds, self.styles.of(request)
         room = int(1.05 * width * (count + 4 * min(count, prose.BLOCK))) + LONGEST_WORD
-        return as_array(written(count, room, lambda *out: prose.compose(*given, *out)))
+        compose = partial(prose.compose_within, limits) if len(self.taken) else prose.compose
+        return as_array(written(count, room, partial(compose, *given)))
 
 
 def _writable(array: np.ndarray) -> np.ndarray:

@@ -93,28 +93,27 @@ def _shortened(text: np.ndarray, start: int, stop: int, longest: int) -> int:
 
 
 @inlined
-def _draw(templates: Templates, fields: Fields, drafts: np.ndarray, out: np.ndarray, at: int) -> int:
-    """Write each draft's text from `at` on, and return where they end, or -1 if there is too little room."""
-    (firsts, parts, data), (people, serials) = templates, fields
+def _fill(
+    templates: Templates, fields: Fields, draw: tuple[uint64, uint64, uint64], out: np.ndarray, at: int
+) -> tuple[int, uint64]:
+    """Write the text of a row, a template and a seed. Returns its end (-1 for no room) and the next seed."""
+    (firsts, parts, data), (people, serials), (row, own, seed) = templates, fields, draw
     one, full = uint64(1), len(out) - LONGEST_WORD - SLACK
-    for d in range(uint64(len(drafts))):
-        row, own, seed, drafts[d].start = drafts[d].row, drafts[d].template, drafts[d].seed, at
-        for k in range(uint64(firsts[own]), uint64(firsts[own + one])):
-            size, field = uint64(parts[k].size), uint64(parts[k].field)
-            if at > full:
-                return -1
-            if field == SERIAL:
-                at = _write_number(out, at, uint64(serials[row] + 1))
-                continue
-            if field == ANY:
-                seed = seed * _MULTIPLIER + one
-                index = below(seed, size)
-            else:
-                index = min(uint64(people[field, row]), size - one)
-            word = uint64(parts[k].start) + index * uint64(parts[k].stride)
-            at = append(out, at, data, np.int64(word) + 1, np.int64(data[word]))
-        drafts[d].seed, drafts[d].stop = seed, at
-    return at
+    for k in range(uint64(firsts[own]), uint64(firsts[own + one])):
+        size, field = uint64(parts[k].size), uint64(parts[k].field)
+        if at > full:
+            return -1, seed
+        if field == SERIAL:
+            at = _write_number(out, at, uint64(serials[row] + 1))
+            continue
+        if field == ANY:
+            seed = seed * _MULTIPLIER + one
+            index = below(seed, size)
+        else:
+            index = min(uint64(people[field, row]), size - one)
+        word = uint64(parts[k].start) + index * uint64(parts[k].stride)
+        at = append(out, at, data, np.int64(word) + 1, np.int64(data[word]))
+    return at, seed
 
 
 @inlined
@@ -152,20 +151,38 @@ def _in_order(text: np.ndarray, begin: int, end: int, starts: np.ndarray, stops:
 @kernel
 def compose(
     templates: Templates,
-    limits: Limits,
     fields: Fields,
     seeds: np.ndarray,
     template: np.ndarray,
     offsets: np.ndarray,
     out: np.ndarray,
 ) -> int:
-    """Fill in one template for each seed, and return the bytes used, or -1 if `out` has too little room.
+    """Fill in one template for each seed, and return the bytes used, or -1 if `out` has too little room."""
+    at = 0
+    for row in range(uint64(len(seeds))):
+        offsets[row] = at
+        at, _ = _fill(templates, fields, (uint64(row), uint64(template[row]), seeds[row]), out, at)
+        if at < 0:
+            break
+    return at
 
-    A value that breaks the limits is drawn again: from its own template, then from any that is subject to
-    them, then from the last of all. A block's later drafts go after its first ones, and the accepted ones are
-    then put in order.
+
+@kernel
+def compose_within(
+    limits: Limits,
+    templates: Templates,
+    fields: Fields,
+    seeds: np.ndarray,
+    template: np.ndarray,
+    offsets: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    """As `compose`, but a value that breaks the limits is drawn again.
+
+    It comes from its own template, then from any that is subject to them, then from the last of all.
+    A block's later drafts go after its first ones, and the accepted ones are then put in order.
     """
-    (taken, longest, limited), last = limits, uint64(len(templates[0]) - 2)
+    (_, longest, limited), last = limits, uint64(len(templates[0]) - 2)
     drafts, starts, stops = np.empty(BLOCK, _DRAFT), np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int64)
     at = 0
     for first in range(0, len(seeds), BLOCK):
@@ -178,16 +195,16 @@ def compose(
             )
         begin, tries = at, 0
         while waiting:
-            at = _draw(templates, fields, drafts[:waiting], out, at)
-            if at < 0:
-                return -1
             for d in range(waiting):
-                if 2 * _OWN_TRIES < tries < _MOST_TRIES:
-                    drafts[d].stop = _shortened(out, drafts[d].start, drafts[d].stop, longest)
+                drafts[d].start, draw = at, (drafts[d].row, drafts[d].template, drafts[d].seed)
+                at, drafts[d].seed = _fill(templates, fields, draw, out, at)
+                if at < 0:
+                    return -1
+                is_cut = 2 * _OWN_TRIES < tries < _MOST_TRIES
+                drafts[d].stop = _shortened(out, drafts[d].start, at, longest) if is_cut else at
                 place = drafts[d].row - uint64(first)
                 starts[place], stops[place] = drafts[d].start, drafts[d].stop
-            is_tested = len(taken) > 0 and tries < _MOST_TRIES
-            waiting = _keep_refused(limits, tries, drafts[:waiting], out) if is_tested else 0
+            waiting = _keep_refused(limits, tries, drafts[:waiting], out) if tries < _MOST_TRIES else 0
             for d in range(waiting):
                 drafts[d].seed = seed = mix(drafts[d].seed, uint64(tries))
                 if tries >= _OWN_TRIES:

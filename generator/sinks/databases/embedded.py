@@ -109,7 +109,9 @@ class SQLite:
     def insert(self, name: str, batches: Iterator[list[list[Any]]]) -> None:
         """Many rows go in one statement, which spares most of the work of starting and ending each."""
         for columns in batches:
-            width, values = len(columns), list(chain.from_iterable(zip(*columns, strict=True)))
+            width, values = len(columns), [None] * (len(columns) * len(columns[0]))
+            for place, column in enumerate(columns):
+                values[place::width] = column
             step, row = max(1, _VALUES_PER_INSERT // width) * width, f"({', '.join('?' * width)})"
             for start in range(0, len(values), step):
                 some = values[start : start + step]
