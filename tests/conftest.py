@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from generator.threads import usable_cores
-
 # Without this, pyarrow's S3 client asks the cloud's metadata address for keys and a region.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -18,11 +16,6 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, report_multiple_bugs=False
 )
 settings.load_profile("seeded")
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since a worker often waits for a server."""
-    return usable_cores() + 1
 
 
 def pytest_collection_finish():
