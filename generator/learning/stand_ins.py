@@ -251,10 +251,13 @@ class Drawing:
         elif step.action is Action.CHECK and name in step.reads and (equal := step.rule.equal_sides()):
             chosen = np.flatnonzero(equal.rows[drawn.donors])
             own = drawn.ticks[chosen]
-            if name == equal.high or np.array_equal(equal.as_high(own), own):
-                other = known[equal.low if name == equal.high else equal.high][chosen]
-                other = equal.as_high(other) if name == equal.high else other
-                drawn.ticks[chosen] = np.where(self.source[name].allows(other), other, own)
+            if name == equal.high:
+                other = equal.as_high(known[equal.low][chosen])
+            elif np.array_equal(equal.as_high(own), own):
+                other = known[equal.high][chosen]
+            else:
+                return
+            drawn.ticks[chosen] = np.where(self.source[name].allows(other), other, own)
 
     def _replace_broken(self, steps: Steps, broken: dict[str, np.ndarray]) -> None:
         """Earlier columns can leave a later one no valid value. Then all that rules join it to changes."""

@@ -71,9 +71,9 @@ def identifiers(
     if (dotted := formats.matches(texts, formats.IPV4)).mean() > (0.5 if phone else 0.1):
         return _addresses(texts, dotted)
     values = [_plain(value, check) for value in texts.to_pylist()]
-    digits = formats.matches(texts, r"\d{8,}").all()
     if formats.matches(texts, formats.MAC).mean() > 0.5:
         return _masks(values, _Format(_HEX_CLASSES), most_digits)
+    digits = formats.matches(texts, r"\d{8,}").all()
     if not (check or phone or most_digits or (private and digits)) and (counter := _counter(values, private)):
         return counter
     hexadecimal = formats.matches(texts, r"[\da-fA-F:.-]{8,}").mean() > 0.9

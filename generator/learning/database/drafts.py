@@ -198,8 +198,10 @@ def widened(draft: Draft, name: str, own: pa.Array, theirs: pa.Array) -> None:
     old = draft.columns[name]
     own, theirs = decoded(own), decoded(theirs)
     both = pa.concat_arrays([own, theirs.cast(own.type, safe=False)])
-    column: Column = Category(name, both, old.reason)
-    # Times in text may be written in another way among the parent's other rows.
-    with suppress(HundredfoldError):
-        column = as_kind(old.kind, name, both, old.reason.partition(", to ")[0]) if old.measured else column
+    column = None
+    if old.measured:
+        # Times in text may be written in another way among the parent's other rows.
+        with suppress(HundredfoldError):
+            column = as_kind(old.kind, name, both, old.reason.partition(", to ")[0])
+    column = column or Category(name, both, old.reason)
     draft.columns[name] = column.with_ticks(column.ticks[: len(own)])
